@@ -58,20 +58,3 @@ func (s *Service) openQueue(ctx context.Context) (jetstream.Consumer, error) {
 		return s.queue.CreateOrUpdateConsumer(ctx, jetstream.ConsumerConfig{Durable: consumerName, AckWait: ticketLife, MaxAckPending: -1, MaxWaiting: longestSharedQueue})
 	})
 }
-
-// Current returns the task whose turn it is in a conversation, or nil if all have ended. One that is still being created has only its id.
-func (s *Service) Current(ctx context.Context, conversation string) (current *Task, err error) {
-	if conversation == "" {
-		return nil, nil
-	}
-	var readErr error
-	err = s.each(ctx, s.queue, ticketSubject("*", conversation), 0, func(ticket *jetstream.RawStreamMsg) bool {
-		if current, readErr = s.read(ctx, string(ticket.Data)); errors.Is(readErr, ErrNotFound) {
-			current, readErr = &Task{ID: string(ticket.Data)}, nil
-		} else if readErr == nil && current.Status.Final() {
-			current = nil
-		}
-		return current == nil && readErr == nil
-	})
-	return current, errors.Join(err, readErr)
-}

@@ -47,6 +47,7 @@ type Service struct {
 	slots                       *semaphore.Weighted
 	waitingRoom                 *semaphore.Weighted
 	deliveryTurns, copyTurns    turns
+	rows                        rows
 	active                      sync.Map // of the ids whose tickets this node holds
 	workspaces                  sync.Map // of running tasks, by id
 	workers, deliveries, visits sync.WaitGroup
@@ -65,7 +66,7 @@ func Open(ctx context.Context, browser *cdp.Browser, options Options) (*Service,
 		return nil, err
 	}
 	s := &Service{store: st, browser: browser, options: options, slots: semaphore.NewWeighted(int64(options.MaxTasks)), waitingRoom: semaphore.NewWeighted(mostWaiting)}
-	s.metrics = s.newMetrics()
+	s.metrics, s.rows.seats = s.newMetrics(), map[string][]*seat{}
 	s.draining, s.drain = context.WithCancel(context.Background())
 	s.working, s.suspend = context.WithCancelCause(context.Background())
 	s.stopped, s.markStopped = context.WithCancel(context.Background())

@@ -97,7 +97,14 @@ func (s *Service) hold(ticket jetstream.Msg, placed func()) {
 
 // work waits for a task's turn, and runs it if there is room. It returns the task if that has ended.
 func (s *Service) work(ticket jetstream.Msg, c *claim, placed func()) (*Task, error) {
-	t, err := s.awaitTurn(string(ticket.Data()), placed)
+	about, err := ticket.Metadata()
+	if err != nil {
+		return nil, err
+	}
+	t, err := s.awaitCreation(string(ticket.Data()), placed)
+	if err == nil && t.Conversation != "" {
+		t, err = s.awaitTurn(t, about.Sequence.Stream, placed)
+	}
 	if err != nil {
 		return nil, err
 	} else if s.isHeld(s.draining, t) {
@@ -110,7 +117,7 @@ func (s *Service) work(ticket jetstream.Msg, c *claim, placed func()) (*Task, er
 		return t, s.announceEnd(s.open, t)
 	}
 	// After a start, those that wait for a person must open their tabs again too, and may be many.
-	if about, err := ticket.Metadata(); err == nil && about.NumDelivered == 1 && t.Status != agent.Queued && t.Status != agent.Running {
+	if about.NumDelivered == 1 && t.Status != agent.Queued && t.Status != agent.Running {
 		return nil, errStepsBack
 	}
 	h := &host{Service: s, claim: c, id: t.ID, hasSlot: s.slots.TryAcquire(1)}
@@ -146,31 +153,19 @@ func (s *Service) work(ticket jetstream.Msg, c *claim, placed func()) (*Task, er
 	return t, err
 }
 
-// awaitTurn returns a task once it has been created, and those before it in its conversation have ended. It calls placed if that takes time.
-func (s *Service) awaitTurn(id string, placed func()) (*Task, error) {
+// awaitCreation returns a ticket's task once its state has been written. It calls placed if that takes time.
+func (s *Service) awaitCreation(id string, placed func()) (*Task, error) {
 	for began := time.Now(); s.draining.Err() == nil; {
 		t, err := s.read(s.draining, id)
-		if waited := time.Since(began); errors.Is(err, ErrNotFound) && waited < creationLimit {
-			if pause(s.draining, min(waited/4+200*time.Microsecond, time.Second)); waited > 100*time.Millisecond {
-				placed()
-			}
-			continue
-		} else if errors.Is(err, ErrNotFound) {
-			t, err = s.abandon(s.draining, id)
-		}
-		if err != nil || t.Status != agent.Queued {
+		waited := time.Since(began)
+		if !errors.Is(err, ErrNotFound) {
 			return t, err
+		} else if waited >= creationLimit {
+			return s.abandon(s.draining, id)
 		}
-		current, err := s.Current(s.draining, t.Conversation)
-		if err != nil || current == nil || current.ID == id {
-			return t, err
+		if pause(s.draining, min(waited/4+200*time.Microsecond, time.Second)); waited > 100*time.Millisecond {
+			placed()
 		}
-		placed()
-		waiting, cancel := context.WithTimeout(s.draining, ticketLife)
-		if s.awaitEnd(waiting, current.ID) != nil && waiting.Err() == nil {
-			pause(waiting, 100*time.Millisecond)
-		}
-		cancel()
 	}
 	return nil, ErrStopping
 }

@@ -76,7 +76,7 @@ func TestTheDoors(t *testing.T) {
 	t.Run("a full queue", func(t *testing.T) {
 		status := 0
 		for i := 0; status != 429 && i < 1100; i++ {
-			status = w.Post("/v1/tasks", Obj{"task": "Hang"}).Status
+			status = w.Post("/v1/tasks", Obj{"task": "Hang", "conversation": "one at a time"}).Status
 		}
 		Equal(t, status, 429)
 		Equal(t, w.Get("/v1/tasks?status=queued,running").Get("total"), "1000")

@@ -3,6 +3,7 @@ package service_test
 import (
 	"net/http"
 	"os"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -82,6 +83,25 @@ func TestREST(t *testing.T) {
 		Has(t, visit("trip"), "answer", "Had seen=1/2.", "steps", "1")
 		Contains(t, w.model.Last(), "You answered: Had /.")
 		Contains(t, w.do(Obj{"task": "Read a.txt"}).Get("answer"), "error")
+	})
+
+	t.Run("a conversation's tasks run in order, past those that are canceled", func(t *testing.T) {
+		queue := func(task string) string {
+			return w.Post("/v1/tasks", Obj{"task": task, "conversation": "row"}).Get("id")
+		}
+		ids := []string{queue("Hang")}
+		for _, word := range []string{"ant", "bee", "cat", "dog", "eel"} {
+			ids = append(ids, queue("Echo "+word))
+		}
+		for _, at := range []int{3, 1, 0} {
+			Has(t, w.Post("/v1/tasks/"+ids[at]+"/cancel", nil), "status", "canceled")
+		}
+		w.Await(ids[5], "completed")
+		var answered []string
+		for _, found := range regexp.MustCompile(`You answered: (\w+)\n`).FindAllStringSubmatch(w.model.Last(), -1) {
+			answered = append(answered, found[1])
+		}
+		Equal(t, answered, []string{"bee", "dog"})
 	})
 
 	t.Run("a conversation never loads a form's answer again", func(t *testing.T) {
