@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"encoding/json/jsontext"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -136,7 +136,9 @@ var evaluate = define(Tool{Name: "evaluate", Alias: "eval", Impact: Destructive,
 		}
 		c.set("value", value)
 		if c.Content, _ = decoded.(string); c.Content == "" {
-			c.Content = string(readableJSON(value))
+			// The protocol escapes all that is not ASCII.
+			readable, _ := jsontext.AppendFormat(nil, value, jsontext.AllowInvalidUTF8(true)) // it has just been decoded
+			c.Content = string(readable)
 		}
 		if len(c.Content) > valueChars && c.Files.WorkDir == "" {
 			c.Notes = append(c.Notes, fmt.Sprintf("The value is cut at %d of %d bytes; return less.", valueChars, len(c.Content)))
@@ -144,16 +146,3 @@ var evaluate = define(Tool{Name: "evaluate", Alias: "eval", Impact: Destructive,
 		}
 		return nil
 	})
-
-// readableJSON undoes the protocol's escaping of all that is not ASCII, and keeps the order of keys.
-func readableJSON(value json.RawMessage) []byte {
-	return escapedRun.ReplaceAllFunc(value, func(escaped []byte) []byte {
-		var text string
-		if json.Unmarshal([]byte(`"`+string(escaped)+`"`), &text) != nil || strings.ContainsFunc(text, func(r rune) bool { return r < 0xa0 }) {
-			return escaped
-		}
-		return []byte(text)
-	})
-}
-
-var escapedRun = regexp.MustCompile(`\\\\|(\\u[0-9a-fA-F]{4})+`)
