@@ -1,11 +1,9 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 
@@ -14,11 +12,7 @@ import (
 	"browseragent/graph"
 	"browseragent/model"
 	"browseragent/tools"
-	"browseragent/trajectory"
 )
-
-// outputChars bounds what all the actions of one step may show the model.
-const outputChars = 45000
 
 // stepRecord is a step as run.json keeps it.
 type stepRecord struct {
@@ -174,124 +168,4 @@ func (r *run) perform(ctx context.Context, a action) (d deed, err error) {
 	open := &r.journey.Open
 	open.Record.Actions, open.Outcomes = append(open.Record.Actions, d.actionRecord), append(open.Outcomes, d.line())
 	return d, err
-}
-
-// report returns an action's outcome for the history, and sets its long output aside for the next call.
-func (r *run) report(d deed, moved bool) string {
-	result := d.result
-	outcome := "ok"
-	if result.IsError {
-		outcome = "error: " + gist(r.vault.Redact(result.Message), 600)
-	} else if d.Name == "scroll" || d.Name == "save_pdf" {
-		outcome = result.Message
-	}
-	if moved && result.Tab != nil {
-		outcome += "; a new page, at " + gist(r.vault.Redact(result.Tab.URL), 200)
-	}
-	for _, note := range result.Notes {
-		outcome += "; " + gist(r.vault.Redact(note), 600)
-	}
-	content := r.vault.Redact(result.Content)
-	if result.Image != nil && r.Config.Vision {
-		name := fmt.Sprintf("output_%d.png", len(r.outputs))
-		r.folder.Write(trajectory.Turn(r.modelSteps()+1, name), result.Image.Data)
-		r.outputs = append(r.outputs, model.Part{Text: "The picture from " + d.Name + ":"}, model.Part{Image: result.Image.Data, ImageName: name})
-	}
-	if content == "" || d.Name == "ask_user" {
-		return outcome
-	}
-	kept := 200
-	if d.Name == "extract" {
-		kept = 2000 // the model asked for just this
-	}
-	if len(content) > kept || strings.Contains(content, "\n") {
-		r.showOnce("Output of "+gist(d.label(), 200), content)
-	}
-	// A uid in the history would be taken for one of the current page.
-	return outcome + ": " + gist(uidMarks.ReplaceAllString(content, ""), kept)
-}
-
-var uidMarks = regexp.MustCompile(`\[uid=\d+\] `)
-
-// showOnce puts a long text beside the page in the next call.
-func (r *run) showOnce(title, content string) {
-	room := outputChars
-	for _, part := range r.outputs {
-		room -= len(part.Text)
-	}
-	if len(content) > room {
-		content = strings.ToValidUTF8(content[:max(room, 0)], "") + "\n(cut here: too much was read in one step)"
-	}
-	r.outputs = append(r.outputs, model.Part{Text: "Shown only this once:\n" + fenced(title+":\n"+content)})
-}
-
-func (r *run) callTool(ctx context.Context, name string, arguments map[string]any) *tools.Result {
-	return r.session.Call(ctx, name, toJSON(arguments))
-}
-
-// useTool runs a tool for the model, and reports whether that was a submit.
-func (r *run) useTool(ctx context.Context, d deed, arguments map[string]any) (result *tools.Result, submit bool, err error) {
-	if refusal := r.objection(ctx, d.Name, arguments); refusal != nil {
-		return tools.Failure(refusal), false, nil
-	}
-	if err := r.aimByPixels(ctx, d.Name, arguments); err != nil {
-		return tools.Failure(err), false, nil
-	}
-	var doing intent
-	for submit = d.Commits || r.postsForm(ctx, d.Name, arguments); ; submit = true {
-		doing = r.intentOf(d, submit)
-		if refusal, err := r.clearSubmit(ctx, d, &doing, submit); refusal != nil || err != nil {
-			return tools.Failure(cmp.Or(refusal, err)), false, err
-		}
-		if r.mail.wasTouched() {
-			return tools.Failure(errTouched), false, nil
-		} else if err := r.keepIntent(ctx, doing); err != nil {
-			return nil, false, err
-		}
-		r.postAllowed.Store(submit)
-		r.postHeld.Store(false)
-		result = r.callAimed(ctx, d.Name, arguments)
-		if r.postAllowed.Store(false); r.browserLost() {
-			return nil, false, errBrowserLost
-		}
-		// The page's script sent a form that we had not foreseen. It was held back, and the action is done again once it is approved.
-		if r.journey.Pending = nil; submit || !r.postHeld.Load() {
-			break
-		}
-	}
-	r.annotate(result.Point)
-	refused := errors.As(result.Err, new(*cdp.TargetError))
-	d.result, d.Submit = result, submit && !refused || result.Effect.Submitted
-	r.noteOutcome(ctx, d, doing)
-	return result, d.Submit, nil
-}
-
-var clipboardKeys = regexp.MustCompile(`(?i)\+\s*(key)?(c|x|insert|del(ete)?)\s*$`)
-
-// objection keeps the model from ways around the secrets' origins and masks, and from sending a form again by a reload.
-func (r *run) objection(ctx context.Context, name string, arguments map[string]any) error {
-	switch {
-	case findKind(r.actions, name) == nil || name == "wait_for" && r.guarded() && arguments["expression"] != nil:
-		return errors.New("scripts cannot be run in this task")
-	case name == "reload" && r.answersSubmit(ctx, textOf(arguments["tabId"])):
-		return errors.New("this page is the answer to a submit, which a reload would send again; navigate instead")
-	case !r.vault.Conceals():
-	case name == "press_key" && clipboardKeys.MatchString(textOf(arguments["key"])), name == "move_pointer" && arguments["mouseButton"] == "middle":
-		return errors.New("nothing can be copied in a task with secrets; type the text instead")
-	case name == "screenshot":
-		return errors.New("each step comes with a picture; no other can be taken in a task with secrets")
-	}
-	return nil
-}
-
-func (r *run) annotate(at *cdp.Point) {
-	if at == nil || r.page.screen == nil {
-		return
-	}
-	if r.page.annotated == nil {
-		r.page.annotated = r.page.screen
-	}
-	r.page.annotated = r.page.annotated.Clone()
-	r.page.annotated.Target(at.X, at.Y)
-	r.folder.Draw(r.turnFile("screenshot_annotated.png"), r.page.annotated.PNG)
 }

@@ -2,8 +2,10 @@ package agent
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"time"
 )
 
 // What a task may hold, at most.
@@ -52,4 +54,51 @@ func depthOf(value json.RawMessage) (deepest int) {
 		}
 	}
 	return deepest
+}
+
+// limitError ends a run that has used up its steps, time or money.
+type limitError string
+
+// clock is a task's time limit, which stands still while the task waits for a person.
+type clock struct {
+	timer *time.Timer
+	due   time.Time
+}
+
+func startClock(limit time.Duration, expire func()) *clock {
+	return &clock{time.AfterFunc(limit, expire), time.Now().Add(limit)}
+}
+
+func (c *clock) left() time.Duration { return time.Until(c.due) }
+
+func (c *clock) suspend() (resume func()) {
+	c.timer.Stop()
+	left := c.left()
+	return func() {
+		c.due = time.Now().Add(left)
+		c.timer.Reset(left)
+	}
+}
+
+func (r *run) checkLimits() error {
+	if limit := cmp.Or(r.Task.MaxSteps, r.Config.MaxSteps); r.modelSteps() >= limit {
+		return limitError(fmt.Sprintf("it reached its limit of %d steps; raise MAX_STEPS or maxSteps to give it more", limit))
+	}
+	return r.checkCost()
+}
+
+// checkCost lets a task lower the operator's limit, but not raise it.
+func (r *run) checkCost() error {
+	limit := cmp.Or(r.Task.MaxCost, r.Config.MaxCost)
+	if r.Config.MaxCost > 0 {
+		limit = min(limit, r.Config.MaxCost)
+	}
+	switch usage := r.result.Usage.Add(r.turnUsage); {
+	case limit == 0 || usage.Calls == 0:
+	case usage.Cost == nil:
+		return limitError("it has a cost limit, but the model's price is unknown; set VLM_PRICE, or drop MAX_COST and maxCost")
+	case *usage.Cost >= limit:
+		return limitError(fmt.Sprintf("it reached its cost limit of $%g; raise MAX_COST or maxCost to give it more", limit))
+	}
+	return nil
 }

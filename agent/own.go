@@ -14,6 +14,7 @@ import (
 
 	"github.com/tmc/langchaingo/textsplitter"
 
+	"browseragent/agent/plan"
 	"browseragent/cdp"
 	"browseragent/cdp/markdown"
 	"browseragent/files"
@@ -31,7 +32,7 @@ func (r *run) done(_ context.Context, a struct {
 	if r.mail.hasMessages() {
 		return tools.Failure(errors.New("not ended, because the user has just sent a message; read it first")), nil
 	}
-	answer := toJSON(textOf(a.Answer))
+	answer := plan.JSON(textOf(a.Answer))
 	if !a.Success {
 		r.result.Status, r.result.Answer, r.result.Error = Failed, answer, cmp.Or(textOf(a.Answer), "the agent gave no reason")
 		return &tools.Result{}, nil
@@ -48,7 +49,7 @@ func (r *run) done(_ context.Context, a struct {
 
 // validated takes an answer as JSON, or as a text that holds JSON.
 func (r *run) validated(answer any) (raw json.RawMessage, err error) {
-	spellings := []json.RawMessage{toJSON(answer)}
+	spellings := []json.RawMessage{plan.JSON(answer)}
 	if text, ok := answer.(string); ok && json.Valid([]byte(text)) {
 		spellings = append(spellings, json.RawMessage(text))
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"browseragent/agent/plan"
 	"browseragent/secret"
 )
 
@@ -27,7 +28,7 @@ func understood(r *run, text string) string {
 	}
 	var words []string
 	for _, a := range parsed.Actions {
-		words = append(words, a.Name+map[bool]string{true: "!"}[a.Commits]+string(toJSON(a.Arguments)))
+		words = append(words, a.Name+map[bool]string{true: "!"}[a.Commits]+string(plan.JSON(a.Arguments)))
 	}
 	return strings.Join(words, " ")
 }
@@ -106,12 +107,12 @@ func FuzzModelReply(f *testing.F) {
 		var proper []map[string]any
 		for _, a := range parsed.Actions {
 			fields := map[string]any{"action": a.Name, "commits": a.Commits}
-			if err := json.Unmarshal(toJSON(a.Arguments), &fields); err != nil {
+			if err := json.Unmarshal(plan.JSON(a.Arguments), &fields); err != nil {
 				t.Fatal(err)
 			}
 			proper = append(proper, fields)
 		}
-		if got, want := understood(r, fmt.Sprintf(`{"actions":%s}`, toJSON(proper))), understood(r, text); got != want {
+		if got, want := understood(r, fmt.Sprintf(`{"actions":%s}`, plan.JSON(proper))), understood(r, text); got != want {
 			t.Fatalf("got %s, want %s", got, want)
 		}
 	})

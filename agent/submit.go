@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"browseragent/agent/plan"
 	"browseragent/cdp"
 	"browseragent/cdp/outline"
 )
@@ -58,7 +59,7 @@ func (r *run) withElement(ctx context.Context, arguments map[string]any, use fun
 	switch {
 	case !target.IsZero():
 		element, err = tab.Find(ctx, target)
-	case arguments["x"] != nil && json.Unmarshal(toJSON(arguments), &point) == nil:
+	case arguments["x"] != nil && json.Unmarshal(plan.JSON(arguments), &point) == nil:
 		element, err = tab.ElementAt(ctx, point)
 	default:
 		element, err = tab.Focused(ctx)

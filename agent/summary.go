@@ -39,7 +39,7 @@ func (r *run) generateSummary(ctx context.Context, cause error) {
 			result.Status = Canceled
 		}
 		if learned := r.learned(); learned != "" {
-			result.Answer = toJSON(learned)
+			result.Answer = plan.JSON(learned)
 		}
 	}
 	lastURL := r.lastURL(ctx)

@@ -3,13 +3,7 @@ package cdp
 import (
 	"context"
 	"net/http"
-	"slices"
 	"strings"
-	"time"
-
-	"github.com/go-rod/rod/lib/proto"
-
-	"browseragent/guard"
 )
 
 // This file tells what is needed to rebuild a workspace in another life of the browser, cheaply enough to ask after every action.
@@ -61,46 +55,4 @@ func (w *Workspace) Bookmarks() (marks []Bookmark) {
 		marks = append(marks, tab.bookmark())
 	}
 	return marks
-}
-
-// OpenStorage returns an isolated workspace's cookies, and the local storage of those origins whose tabs answer now.
-func (w *Workspace) OpenStorage(ctx context.Context) (state StorageState, err error) {
-	b := w.browser
-	b.mu.Lock()
-	l, contextID, open := b.link, w.context, map[string]*session{}
-	for _, tab := range w.tabs {
-		if u, err := guard.ParseURL(tab.url); err == nil && u.Host != "" && tab.session != nil && tab.awaitedURL() == "" {
-			open[guard.Origin(u)] = tab.session
-		}
-	}
-	b.mu.Unlock()
-	if l == nil || contextID == "" {
-		return state, ErrBrowserGone
-	}
-	if err := l.call(ctx, proto.StorageGetCookies{BrowserContextID: proto.BrowserBrowserContextID(contextID)}, &state); err != nil {
-		return state, err
-	}
-	ctx, cancel := context.WithTimeout(ctx, time.Second)
-	defer cancel()
-	for origin, s := range open {
-		var found struct{ Entries [][2]string }
-		if s.call(ctx, proto.DOMStorageGetDOMStorageItems{StorageID: &proto.DOMStorageStorageID{SecurityOrigin: origin, IsLocalStorage: true}}, &found) != nil {
-			continue
-		}
-		stored := OriginStorage{Origin: origin}
-		for _, entry := range found.Entries {
-			stored.LocalStorage = append(stored.LocalStorage, StorageItem{entry[0], entry[1]})
-		}
-		state.Origins = append(state.Origins, stored)
-	}
-	return state, nil
-}
-
-// Over returns the state with what an older one holds of other origins. Empty origins are dropped.
-func (s StorageState) Over(older StorageState) StorageState {
-	s.Origins = slices.Concat(s.Origins, older.Origins)
-	slices.SortStableFunc(s.Origins, func(a, b OriginStorage) int { return strings.Compare(a.Origin, b.Origin) })
-	s.Origins = slices.CompactFunc(s.Origins, func(a, b OriginStorage) bool { return a.Origin == b.Origin })
-	s.Origins = slices.DeleteFunc(s.Origins, func(stored OriginStorage) bool { return len(stored.LocalStorage) == 0 })
-	return s
 }

@@ -76,7 +76,7 @@ func (t *Tab) Screenshot(ctx context.Context, shot Shot) (*Picture, error) {
 		request.Quality = new(80)
 	}
 	var result proto.PageCaptureScreenshotResult
-	if err := t.session.receive(ctx, t.session.send(request), 2*callTimeout, &result); err != nil {
+	if err := t.session.callWithin(ctx, 2*callTimeout, request, &result); err != nil {
 		return nil, err
 	}
 	return &Picture{result.Data, area, image.Pt(int((area.Right-area.Left)*scale), int((area.Bottom-area.Top)*scale))}, nil
@@ -114,7 +114,7 @@ func (t *Tab) PDF(ctx context.Context) ([]byte, error) {
 	if page.Type == pdfType {
 		err = ofPage(w.call(ctx, "documentBytes", &result.Data))
 	} else {
-		err = t.session.receive(ctx, t.session.send(proto.PagePrintToPDF{PrintBackground: true, PreferCSSPageSize: true}), captureLimit, &result)
+		err = t.session.callWithin(ctx, captureLimit, proto.PagePrintToPDF{PrintBackground: true, PreferCSSPageSize: true}, &result)
 	}
 	return result.Data, err
 }

@@ -192,3 +192,21 @@ func (e Element) box(ctx context.Context) (box Box, err error) {
 	}
 	return box, err
 }
+
+// UID returns the element's uid, giving it one if it has none.
+func (e Element) UID() int { return e.tab().browser.locked(func() int { return e.world.uid(e.id) }) }
+
+// NewUID returns a uid for something that is no element, such as a shape in a canvas.
+func (b *Browser) NewUID() int {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.lastUID++
+	return b.lastUID
+}
+
+// ElementAt returns the top document's element at a point.
+func (t *Tab) ElementAt(ctx context.Context, at Point) (Element, error) {
+	var id int
+	w, err := t.main.call(ctx, "idAt", &id, at)
+	return Element{w, id, "the element at the point"}, err
+}

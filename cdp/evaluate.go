@@ -71,7 +71,7 @@ func (t *Tab) Evaluate(ctx context.Context, expression string) (json.RawMessage,
 
 func (t *Tab) runScript(ctx context.Context, request wire.Request) (remoteObject, error) {
 	var e evaluation
-	err := t.session.receive(ctx, t.session.send(request), 2*evaluateLimit, &e)
+	err := t.session.callWithin(ctx, 2*evaluateLimit, request, &e)
 	if errors.As(err, new(*wire.Error)) {
 		return e.Result, errDocumentGone
 	} else if err != nil || e.ExceptionDetails == nil {

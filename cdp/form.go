@@ -113,3 +113,8 @@ func (e Element) Submit(ctx context.Context) error {
 	}
 	return f.pressKeys(ctx, "Enter")
 }
+
+// PostsForm reports whether a click on the element, or Enter in it, sends a POST form.
+func (e Element) PostsForm(ctx context.Context, byEnter bool) (posts bool) {
+	return e.call(ctx, "postsForm", &posts, byEnter) == nil && posts
+}

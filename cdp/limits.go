@@ -45,14 +45,6 @@ func (t *Tab) refusePopup(popup *Tab, why error) {
 	}
 }
 
-// spawn runs work that ends with the link.
-func (l *link) spawn(work func()) {
-	l.running.Go(func() {
-		defer survive(func() {})
-		work()
-	})
-}
-
 // survive, when deferred, logs a panic and calls mend instead of ending the process.
 func survive(mend func()) {
 	if cause := recover(); cause != nil {

@@ -61,26 +61,6 @@ func (t *Tab) GoBy(ctx context.Context, steps int, until Load) (Effect, error) {
 	return t.travel(ctx, until, proto.PageNavigateToHistoryEntry{EntryID: history.Entries[at].ID})
 }
 
-// ask sends a command that the browser answers for the tab, so that it works after a crash too.
-func (s *session) ask(ctx context.Context, request wire.Request, limit time.Duration, out any) error {
-	t := s.tab
-	reply := s.send(request)
-	ctx, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
-	interrupt := t.browser.locked(func() chan struct{} { return t.interrupt })
-	select {
-	case r := <-reply:
-		if errors.Is(r.Err, wire.ErrClosed) {
-			return ErrBrowserGone
-		}
-		return r.Decode(out)
-	case <-interrupt:
-		return t.browser.locked(t.obstacle)
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
 func (t *Tab) travel(ctx context.Context, until Load, request wire.Request) (Effect, error) {
 	if err := t.calm(ctx); err != nil {
 		return Effect{Tab: t}, err

@@ -234,7 +234,7 @@ func (w *Workspace) create(ctx context.Context, owner Owner, isolated bool) (*Ta
 	if err := w.browser.locked(w.checkRoom); err != nil {
 		return nil, err
 	}
-	tab := w.browser.locked(func() *Tab { return w.browser.newTab(owner) })
+	tab := w.browser.newTab(owner)
 	tab.ownsContext = isolated
 	if err := w.embody(ctx, tab); err != nil {
 		return nil, err

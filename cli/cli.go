@@ -49,7 +49,7 @@ var errReported = errors.New("reported")
 // Main runs a command line and returns its exit code.
 func Main(ctx context.Context, arguments []string) int {
 	for _, group := range settings.Groups {
-		settings.ClearEmpty(group)
+		settings.NormalizeEnv(group)
 	}
 	var p program
 	if line := os.Getenv("COMP_LINE"); line != "" {

@@ -133,7 +133,7 @@ func (r *runner) run(ctx context.Context, job agent.Job, journal agent.Journal) 
 		}
 	}
 	if r.flags.Webhook != "" {
-		if err := r.browser.Policy().Deliver(context.WithoutCancel(ctx), r.flags.Webhook, result); err != nil {
+		if err := r.browser.Policy().Deliver(context.WithoutCancel(ctx), r.flags.Webhook, result, nil); err != nil {
 			tellUser(fmt.Sprintf("The webhook was not delivered: %v.", err))
 		}
 	}

@@ -34,4 +34,4 @@ func (stopCommand) Run(s *settings.Browser) error { return (&daemon.Client{Setti
 
 type daemonCommand struct{}
 
-func (daemonCommand) Run(ctx context.Context) error { return daemon.RunFrom(ctx, os.Stdin) }
+func (daemonCommand) Run(ctx context.Context) error { return daemon.Run(ctx, os.Stdin) }

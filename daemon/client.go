@@ -20,7 +20,7 @@ import (
 	"browseragent/tools"
 )
 
-// Command is the hidden command of the program that calls RunFrom with its standard input.
+// Command is the hidden command of the program that calls Run with its standard input.
 const Command = "daemon"
 
 const startPatience = 20 * time.Second

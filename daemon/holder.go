@@ -84,8 +84,12 @@ func Hold(s settings.Browser, browser *cdp.Browser) (*Holder, error) {
 	return h, nil
 }
 
-// Run is the background process. It ends with its last client or, after shell commands, once it has been idle.
-func Run(ctx context.Context, s settings.Browser) error {
+// Run is the background process, with the settings that a client has written. It ends with its last client or, after shell commands, once it has been idle.
+func Run(ctx context.Context, input io.Reader) error {
+	var s settings.Browser
+	if err := json.NewDecoder(input).Decode(&s); err != nil {
+		return err
+	}
 	options, err := s.Options(s.Profile())
 	if err != nil {
 		return err
@@ -268,13 +272,4 @@ func (h *Holder) status(ctx context.Context) *Status {
 	defer h.mu.Unlock()
 	status.Sessions = h.leases
 	return status
-}
-
-// RunFrom is Run with the settings that a client has written.
-func RunFrom(ctx context.Context, input io.Reader) error {
-	var s settings.Browser
-	if err := json.NewDecoder(input).Decode(&s); err != nil {
-		return err
-	}
-	return Run(ctx, s)
 }

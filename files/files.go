@@ -27,11 +27,11 @@ func create(path string, content io.Reader) (string, error) {
 		return "", err
 	}
 	defer os.Remove(draft)
-	return Publish(draft, path)
+	return publish(draft, path)
 }
 
-// Publish moves a finished file to the first free variant of path, on the same file system.
-func Publish(draft, path string) (string, error) {
+// publish moves a finished file to the first free variant of path, on the same file system.
+func publish(draft, path string) (string, error) {
 	ext := filepath.Ext(path)
 	if ext == filepath.Base(path) {
 		ext = "" // a hidden file's whole name
@@ -120,12 +120,12 @@ func writeDraft(path string, content io.Reader, mode fs.FileMode) (string, error
 	return draft, nil
 }
 
-// Move is Publish for a file that may be on another file system, to a folder that may not exist.
+// Move is publish for a file that may be on another file system, to a folder that may not exist.
 func Move(source, path string) (string, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return "", err
 	}
-	if moved, err := Publish(source, path); err == nil {
+	if moved, err := publish(source, path); err == nil {
 		return moved, nil
 	}
 	file, err := os.Open(source)

@@ -71,7 +71,7 @@ func (p *Policy) Fetch(ctx context.Context, address string) ([]byte, error) {
 }
 
 // Deliver posts a value as JSON to a caller's webhook, and tries again a few times if the receiver is down.
-func (p *Policy) Deliver(ctx context.Context, address string, value any, headers ...http.Header) error {
+func (p *Policy) Deliver(ctx context.Context, address string, value any, header http.Header) error {
 	u, err := ParseURL(address)
 	if err != nil {
 		return err
@@ -84,9 +84,7 @@ func (p *Policy) Deliver(ctx context.Context, address string, value any, headers
 		ctx, cancel := context.WithTimeout(ctx, deliveryLimit)
 		defer cancel()
 		request, _ := http.NewRequestWithContext(ctx, http.MethodPost, u.String(), bytes.NewReader(body)) // the URL has been parsed
-		for _, header := range headers {
-			maps.Copy(request.Header, header)
-		}
+		maps.Copy(request.Header, header)
 		request.Header.Set("Content-Type", "application/json")
 		response, err := p.client().Do(request)
 		if errors.As(err, new(*RefusedError)) {

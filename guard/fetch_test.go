@@ -40,14 +40,14 @@ func TestCallersURLsReachNoForbiddenHost(t *testing.T) {
 	for _, address := range addresses {
 		_, err := newPolicy("127.0.0.1").Fetch(t.Context(), address)
 		Contains(t, fmt.Sprint(err), "ALLOW_PRIVATE_HOSTS")
-		Contains(t, fmt.Sprint(newPolicy("127.0.0.1").Deliver(t.Context(), address, 1)), "ALLOW_PRIVATE_HOSTS")
+		Contains(t, fmt.Sprint(newPolicy("127.0.0.1").Deliver(t.Context(), address, 1, nil)), "ALLOW_PRIVATE_HOSTS")
 	}
 	Equal(t, arrivals.Load(), 0)
 	for _, address := range addresses {
 		data, err := newPolicy("127.0.0.0/30").Fetch(t.Context(), address)
 		Must(t, err)
 		Equal(t, string(data), "inner")
-		Must(t, newPolicy("127.0.0.0/30").Deliver(t.Context(), address, 1))
+		Must(t, newPolicy("127.0.0.0/30").Deliver(t.Context(), address, 1, nil))
 	}
 	Equal(t, arrivals.Load(), 4)
 }
@@ -62,7 +62,7 @@ func TestFailuresOfCallersURLsAreNamed(t *testing.T) {
 		_, err := policy.Fetch(t.Context(), site.URL+path)
 		Contains(t, fmt.Sprint(err), want)
 	}
-	Contains(t, fmt.Sprint(policy.Deliver(t.Context(), site.URL+"/moved", 1)), "302")
+	Contains(t, fmt.Sprint(policy.Deliver(t.Context(), site.URL+"/moved", 1, nil)), "302")
 }
 
 func TestNameIsResolvedOnceAndThatAddressDialled(t *testing.T) {

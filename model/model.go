@@ -111,12 +111,7 @@ func (c *Client) Complete(ctx context.Context, request Request) (Reply, error) {
 func (p Part) mediaType() string { return http.DetectContentType(p.Image) }
 
 func (r Request) hasImage() bool {
-	for _, part := range r.Parts {
-		if part.Image != nil {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(r.Parts, func(part Part) bool { return part.Image != nil })
 }
 
 // text joins the texts, for protocols and servers that take only one.

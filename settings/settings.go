@@ -52,9 +52,9 @@ type Browser struct {
 	IdleTimeout        time.Duration `env:"IDLE_TIMEOUT" default:"30m" help:"How long the background browser stays after the last shell command."`
 }
 
-// ClearEmpty rewrites the variables of a struct of settings from how people write them to how the parser takes them.
+// NormalizeEnv rewrites the variables of a struct of settings from how people write them to how the parser takes them.
 // An empty one counts as unset.
-func ClearEmpty(settings reflect.Type) {
+func NormalizeEnv(settings reflect.Type) {
 	for _, field := range reflect.VisibleFields(settings) {
 		name := field.Tag.Get("env")
 		if name == "" {

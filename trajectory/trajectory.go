@@ -34,16 +34,20 @@ type Writer struct {
 func Create(root string) (*Writer, error) {
 	err := os.MkdirAll(root, 0o700)
 	name := filepath.Join(root, time.Now().Format("20060102_150405"))
-	w := &Writer{Dir: name, queue: make(chan func() error, backlog), failed: make(chan error, 1)}
-	for n := 2; err == nil; n++ {
-		if err = os.Mkdir(w.Dir, 0o700); err == nil {
-			go w.drain()
-			return w, nil
+	for dir, n := name, 2; err == nil; n++ {
+		if err = os.Mkdir(dir, 0o700); err == nil {
+			return newWriter(dir), nil
 		} else if errors.Is(err, fs.ErrExist) {
-			w.Dir, err = fmt.Sprintf("%s_%d", name, n), nil
+			dir, err = fmt.Sprintf("%s_%d", name, n), nil
 		}
 	}
 	return nil, fmt.Errorf("no trajectory can be written (%w); set TRAJECTORY_DIR to a folder that you own", err)
+}
+
+func newWriter(dir string) *Writer {
+	w := &Writer{Dir: dir, queue: make(chan func() error, backlog), failed: make(chan error, 1)}
+	go w.drain()
+	return w
 }
 
 func (w *Writer) drain() {
@@ -94,4 +98,12 @@ func (w *Writer) WriteJSON(name string, value any) {
 func (w *Writer) Finish() error {
 	close(w.queue)
 	return <-w.failed
+}
+
+// Reopen goes on with the folder of a run that was interrupted.
+func Reopen(dir string) (*Writer, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, fmt.Errorf("the run's folder cannot be written: %w", err)
+	}
+	return newWriter(dir), nil
 }

@@ -5,6 +5,8 @@ package plan
 import (
 	"cmp"
 	"encoding/json"
+	"encoding/json/jsontext"
+	jsonv2 "encoding/json/v2"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -69,13 +71,15 @@ func (s Step) String() string {
 		text.WriteString(" " + s.Targets[key].String())
 	}
 	if len(s.Arguments) > 0 {
-		var arguments strings.Builder
-		encoder := json.NewEncoder(&arguments)
-		encoder.SetEscapeHTML(false)
-		_ = encoder.Encode(s.Arguments) // they came from JSON
-		text.WriteString(" " + strings.TrimSpace(arguments.String()))
+		text.WriteString(" " + string(JSON(s.Arguments)))
 	}
 	return text.String()
+}
+
+// JSON writes a value that came from JSON for a reader: on one line, and with no escapes for HTML.
+func JSON(value any) json.RawMessage {
+	data, _ := jsonv2.Marshal(value, json.DefaultOptionsV1(), jsontext.EscapeForHTML(false))
+	return data
 }
 
 // Load reads the plan of a run's folder, or a plan's file.

@@ -27,7 +27,7 @@ func read(t *testing.T, variables ...string) (*settings.Browser, error) {
 		name, value, _ := strings.Cut(variable, "=")
 		t.Setenv(name, value)
 	}
-	settings.ClearEmpty(reflect.TypeFor[settings.Browser]())
+	settings.NormalizeEnv(reflect.TypeFor[settings.Browser]())
 	s := &settings.Browser{}
 	if _, err := kong.Must(s).Parse(nil); err != nil {
 		return s, err

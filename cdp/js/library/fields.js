@@ -207,3 +207,13 @@ function submitButton(id) {
   const button = form && queryAll('button,input[type=submit],input[type=image]').find((other) => /** @type {HTMLButtonElement} */ (other).form === form && is(other, ':default') && isShown(other));
   return button ? idOf(button) : 0;
 }
+
+/** Whether using an element sends a POST form. @param {number} id @param {boolean} byEnter else by a click */
+function postsForm(id, byEnter) {
+  const element = elementOf(id), user = /** @type {HTMLButtonElement | undefined} */ (lineage(element).find((link) => is(link, 'button,input,select,textarea,label')));
+  const control = /** @type {HTMLButtonElement | null | undefined} */ (user instanceof HTMLLabelElement ? user.control : user);
+  if (!control?.form) return false;
+  const submits = /^(submit|image)$/.test(control.type);
+  const button = submits ? control : byEnter && !is(control, 'textarea,button') ? queryAll(':default:is(button,[type=submit])').find((other) => /** @type {HTMLButtonElement} */ (other).form === control.form) ?? control : undefined;
+  return Boolean(button) && /^post$/i.test(attr(/** @type {Element} */ (button), 'formmethod') ?? attr(control.form, 'method') ?? '');
+}

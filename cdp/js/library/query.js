@@ -1,4 +1,4 @@
-// Finds elements by selector or by their words.
+// Finds elements by selector, by their words or by their place.
 
 /** @param {string} selector CSS, or XPath */
 function selectAll(selector) {
@@ -54,4 +54,10 @@ function boxOf(id) {
   const boxes = surfacesOf(elementOf(id)).slice(0, 1).flatMap(paintedBoxes);
   const { left, top, right, bottom } = boxes.length ? boxes.reduce(union) : refuse('is hidden; open the part of the page that holds it');
   return { left, top, right, bottom };
+}
+
+/** The id of the element at a point, or 0. @param {Point} point */
+function idAt({ x, y }) {
+  const hit = elementAt(x, y);
+  return hit ? idOf(hit) : 0;
 }

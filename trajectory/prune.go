@@ -2,22 +2,11 @@ package trajectory
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"time"
 )
-
-// Reopen goes on with the folder of a run that was interrupted.
-func Reopen(dir string) (*Writer, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, fmt.Errorf("the run's folder cannot be written: %w", err)
-	}
-	w := &Writer{Dir: dir, queue: make(chan func() error, backlog), failed: make(chan error, 1)}
-	go w.drain()
-	return w, nil
-}
 
 var runName = regexp.MustCompile(`^\d{8}_\d{6}(_\d+)?$`)
 
