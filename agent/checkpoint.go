@@ -17,7 +17,7 @@ import (
 type Host interface {
 	Keep(*Checkpoint) error
 	KeepStorage(*cdp.StorageState) error
-	// Show is given the run's tabs whenever they are made anew, for a person to watch at Address.
+	// Show is given the run's tabs whenever they are made anew, for a person to watch at Address. The host closes the last of them.
 	Show(*cdp.Workspace)
 	Address() string
 	// Yield gives up the run's turn while it waits for a person.
@@ -126,7 +126,8 @@ func (r *run) keepBrowserState(ctx context.Context) error {
 	}
 	if state, err := workspace.OpenStorage(ctx); err == nil {
 		// What the task was given has not been stored as its own yet, even if nothing has changed.
-		if state = state.Over(r.storage); !reflect.DeepEqual(state, r.storage) || !r.journey.storageKept && len(state.Cookies)+len(state.Origins) > 0 {
+		state = state.Over(r.storage)
+		if nothing := state.IsEmpty() && r.storage.IsEmpty(); !nothing && (!r.journey.storageKept || !reflect.DeepEqual(state, r.storage)) {
 			if r.storage, r.journey.storageKept = state, true; r.Host != nil {
 				return unkept(r.Host.KeepStorage(&state))
 			}

@@ -114,8 +114,9 @@ func Run(ctx context.Context, browser *cdp.Browser, job Job, inbox <-chan Comman
 	if err != nil {
 		return &Result{Status: Failed, Error: err.Error()}
 	}
-	r.openWorkspace()
-	defer func() { r.session.Workspace.Close() }()
+	if r.openWorkspace(); r.Host == nil {
+		defer func() { r.session.Workspace.Close() }()
+	}
 	r.actions = r.offeredActions()
 	r.recorder = newRecorder(r.Task.Variables)
 	if r.Plan != nil {

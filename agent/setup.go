@@ -93,7 +93,7 @@ func (r *run) openFirstPage(ctx context.Context) error {
 }
 
 func (r *run) loadStorage(ctx context.Context, state *cdp.StorageState) error {
-	if state == nil || !r.workspace.Isolated || len(state.Cookies)+len(state.Origins) == 0 {
+	if state == nil || !r.workspace.Isolated || state.IsEmpty() {
 		return nil
 	}
 	r.storage = state.Over(r.storage)

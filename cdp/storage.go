@@ -21,6 +21,9 @@ type StorageState struct {
 	Origins []OriginStorage `json:"origins"`
 }
 
+// IsEmpty reports whether the state holds nothing.
+func (s StorageState) IsEmpty() bool { return len(s.Cookies)+len(s.Origins) == 0 }
+
 // OriginStorage is one origin's local storage.
 type OriginStorage struct {
 	Origin       string        `json:"origin"`

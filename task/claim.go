@@ -90,8 +90,11 @@ func (s *Service) updateClaimed(ctx context.Context, id string, c *claim, change
 	})
 }
 
-// verify returns errStale if a task has another claim, or is gone.
+// verify returns errStale if a task has another claim, or is gone. An embedded store has no other worker.
 func (s *Service) verify(ctx context.Context, id string, c *claim) error {
+	if !s.shared {
+		return nil
+	}
 	t, err := s.read(ctx, id)
 	if errors.Is(err, ErrNotFound) || err == nil && t.claim != c.name {
 		return errStale

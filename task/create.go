@@ -82,6 +82,8 @@ func (s *Service) create(ctx context.Context, id string, request Request) (*Task
 	now := time.Now()
 	t := &Task{ID: id, Text: text, MessageID: request.MessageID, Conversation: request.Conversation, Created: now, Updated: now, Status: agent.Queued}
 	job.Config = agent.Config{} // the worker has its own, and its keys are not to be stored
+	_, created := s.creationTurns.take(id)
+	defer created()
 	if err := s.enqueue(ctx, t); err != nil {
 		return nil, err
 	}

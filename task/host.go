@@ -15,8 +15,12 @@ import (
 	"browseragent/cdp"
 )
 
-// mostWaiting is how many tasks may wait for a person without a slot. Each keeps its tabs, so further ones keep their slots too.
-const mostWaiting = 64
+const (
+	// mostWaiting is how many tasks may wait for a person without a slot. Each keeps its tabs, so further ones keep their slots too.
+	mostWaiting = 64
+	// closeDelay lets a task's result go out before its tabs are closed, which takes Chrome all the cores that it can get.
+	closeDelay = 20 * time.Millisecond
+)
 
 // host is the service as one run of the agent sees it.
 type host struct {
@@ -167,8 +171,8 @@ func (h *host) run(t *Task) (*agent.Result, error) {
 	return result, h.keepOutcome(t, result)
 }
 
-func (h *host) runAgent(job agent.Job) *agent.Result {
-	defer h.workspaces.Delete(h.id)
+func (h *host) runAgent(job agent.Job) (result *agent.Result) {
+	defer func() { h.closeTabs(result.Status.Final()) }()
 	var parts sync.WaitGroup
 	defer parts.Wait()
 	ctx, cancel := context.WithCancel(h.claim.held)
@@ -180,6 +184,21 @@ func (h *host) runAgent(job agent.Job) *agent.Result {
 		if err := h.write(func(ctx context.Context) error { return h.journal(ctx, event) }); err != nil && !errors.Is(err, agent.ErrSuspended) {
 			slog.Error("a task's event could not be stored", "task", h.id, "error", err)
 		}
+	})
+}
+
+// closeTabs ends the pages of a run that is to resume elsewhere at once.
+func (h *host) closeTabs(ended bool) {
+	workspace := h.Workspace(h.id)
+	if h.workspaces.Delete(h.id); workspace == nil {
+		return
+	} else if !ended {
+		workspace.Close()
+		return
+	}
+	h.workers.Go(func() {
+		pause(h.draining, closeDelay)
+		workspace.Close()
 	})
 }
 

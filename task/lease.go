@@ -35,7 +35,7 @@ func (s *Service) renew(ticket jetstream.Msg, id string, c *claim) (stop func())
 				return err
 			})
 			// JetStream renews a ticket for whoever has had it.
-			if err == nil && s.shared && c.taken.Load() {
+			if err == nil && c.taken.Load() {
 				err = s.verify(ctx, id, c)
 			}
 			if next = renewal; err == nil {

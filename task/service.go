@@ -47,6 +47,7 @@ type Service struct {
 	slots                       *semaphore.Weighted
 	waitingRoom                 *semaphore.Weighted
 	deliveryTurns, copyTurns    turns
+	creationTurns               turns // of the tasks that this node is creating
 	rows                        rows
 	active                      sync.Map // of the ids whose tickets this node holds
 	workspaces                  sync.Map // of running tasks, by id

@@ -153,9 +153,16 @@ func (s *Service) work(ticket jetstream.Msg, c *claim, placed func()) (*Task, er
 	return t, err
 }
 
-// awaitCreation returns a ticket's task once its state has been written. It calls placed if that takes time.
+// awaitCreation returns a ticket's task once its state has been written, by this node or another. It calls placed if that takes time.
 func (s *Service) awaitCreation(id string, placed func()) (*Task, error) {
-	for began := time.Now(); s.draining.Err() == nil; {
+	const moment = 100 * time.Millisecond
+	began := time.Now()
+	created, done := s.creationTurns.take(id)
+	select {
+	case <-created:
+	case <-time.After(moment):
+	}
+	for done(); s.draining.Err() == nil; {
 		t, err := s.read(s.draining, id)
 		waited := time.Since(began)
 		if !errors.Is(err, ErrNotFound) {
@@ -163,7 +170,7 @@ func (s *Service) awaitCreation(id string, placed func()) (*Task, error) {
 		} else if waited >= creationLimit {
 			return s.abandon(s.draining, id)
 		}
-		if pause(s.draining, min(waited/4+200*time.Microsecond, time.Second)); waited > 100*time.Millisecond {
+		if pause(s.draining, min(waited/4+200*time.Microsecond, time.Second)); waited > moment {
 			placed()
 		}
 	}
