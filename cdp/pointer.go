@@ -13,7 +13,7 @@ import (
 
 const (
 	pressTries = 5
-	// verdictPatience is how long after a press its document may take to say where it landed.
+	// verdictPatience is how soon after a press a document that is not busy says where it landed.
 	verdictPatience = 150 * time.Millisecond
 )
 
@@ -112,20 +112,32 @@ func (e Element) click(ctx context.Context, click Click) error {
 		}
 		verdict := e.world.session.send(e.world.request("pressVerdict", true, nil))
 		t.acted = e.world.frame
-		if err := t.press(ctx, at, click); err != nil {
+		if err := t.press(ctx, at, click); err != nil || !e.world.heldBack(ctx, verdict) {
 			return err
-		}
-		select {
-		case reply := <-verdict:
-			var landed evaluation
-			if reply.Decode(&landed) != nil || string(landed.Result.Value) != "false" {
-				return nil //nolint:nilerr // a page that has gone took the click
-			}
-		case <-time.After(verdictPatience):
-			return nil
 		}
 	}
 	return e.blocked("keeps moving or being covered as the pointer arrives; retry when the page is still")
+}
+
+// heldBack reads the verdict on a press. A page that gives none, or has gone, took it.
+func (w *world) heldBack(ctx context.Context, verdict <-chan wire.Reply) bool {
+	var reply wire.Reply
+	select {
+	case reply = <-verdict:
+	case <-time.After(verdictPatience):
+		// A busy page may still owe it, and would give it before the answer to a later call.
+		if t := w.frame.tab; t.browser.locked(t.awaitedURL) == "" {
+			limited, cancel := context.WithTimeout(ctx, framePatience)
+			defer cancel()
+			_ = w.call(limited, "facts", nil)
+		}
+		if len(verdict) == 0 {
+			return false
+		}
+		reply = <-verdict
+	}
+	var landed evaluation
+	return reply.Decode(&landed) == nil && string(landed.Result.Value) == "false"
 }
 
 // arrive aims at the element. For a frame in another process it also brings the pointer there, because Chrome routes input by where frames were last drawn.

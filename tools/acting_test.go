@@ -180,3 +180,12 @@ func TestRecycledRowIsRefused(t *testing.T) {
 	u.fails("click", Obj{"uid": remove}, "has changed since the snapshot")
 	Equal(t, u.eval("document.title"), `""`)
 }
+
+// Such a page takes input first, and tells only after its next long frame where the press landed.
+func TestAPressThatMissesOnABusyPageIsRepeated(t *testing.T) {
+	u := at(t, `<button id=b style="position: absolute; top: 10px" onclick="document.title += 'pressed'">Go</button><script>
+		addEventListener('pointermove', () => b.style.top = '300px', {once: true});
+		(function frame() { for (const end = Date.now() + 250; Date.now() < end && !document.title;); requestAnimationFrame(frame) })()</script>`)
+	u.do("click", Obj{"selector": "#b"})
+	Equal(t, u.eval("document.title"), "pressed")
+}
