@@ -76,7 +76,7 @@ async function round(start, bench) {
 
 /** @param {Bench} bench */
 export async function agents(bench) {
-  const rounds = await repeat(bench.agentRounds, async () => ({ ours: await round(ours, bench), theirs: bench.peers.length ? await round(browserUse, bench) : undefined }));
+  const rounds = await repeat(bench.slowRounds, async () => ({ ours: await round(ours, bench), theirs: bench.peers.length ? await round(browserUse, bench) : undefined }));
   /** @param {string} work @param {string} unit @param {(figures: typeof rounds[0]['ours']) => number} pick */
   const row = (work, unit, pick) => ({ work, unit, ours: rounds.map((each) => pick(each.ours)), rivals: bench.peers.length ? { 'browser-use': rounds.map((each) => pick(each.theirs)) } : {} });
   return comparison([

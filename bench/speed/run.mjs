@@ -13,7 +13,7 @@ import { actions, pages } from './tools.mjs';
 import { everyTool, largeInputs } from './wide.mjs';
 
 /**
- * @typedef {{scratch: string, siteDir: string, origin: string, model: Awaited<ReturnType<typeof startModel>>, peers: string[], rounds: number, agentRounds: number,
+ * @typedef {{scratch: string, siteDir: string, origin: string, model: Awaited<ReturnType<typeof startModel>>, peers: string[], rounds: number, slowRounds: number,
  *   only: RegExp, page: string, word: string, stdioOnly: boolean}} Bench
  */
 
@@ -40,7 +40,7 @@ process.env.BROWSER_AGENT = ourProgram();
 const scratch = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'speed-'))), siteDir = path.join(scratch, 'site');
 const site = await serveSite(siteDir, path.resolve(options.root)), model = await startModel();
 /** @type {Bench} */
-const bench = { scratch, siteDir, origin: site.origin, model, rounds, agentRounds: Math.ceil(rounds / 2), peers: options.peers.split(',').filter(Boolean),
+const bench = { scratch, siteDir, origin: site.origin, model, rounds, slowRounds: Math.ceil(rounds / 2), peers: options.peers.split(',').filter(Boolean),
   only: new RegExp(options.only), page: `real/${options.page}`, word: options.word, stdioOnly: options.stdio };
 try {
   for (const part of chosen) console.log(`${await PARTS[part](bench)}\n`);

@@ -91,7 +91,7 @@ const printBooks = (bench) => withService(bench, async (service) => {
 export async function largeInputs(bench) {
   const chosen = Object.entries(inputs(bench)).filter(([name]) => bench.only.test(name));
   await printBooks(bench);
-  const figures = await throughEachDoor(bench, async (door) => {
+  const figures = await throughEachDoor(bench, (door) => repeat(bench.slowRounds, async () => {
     /** @type {Record<string, number[]>} */
     const times = {};
     for (const [name, { sizes, steps }] of chosen) {
@@ -104,6 +104,7 @@ export async function largeInputs(bench) {
       }
     }
     return times;
-  });
-  return table(['Input, ms', ...DOORS.slice(0, figures.length)], Object.keys(figures[0]).map((work) => [work, ...figures.map((times) => times[work].map(rounded).join(' and '))]));
+  }));
+  return table(['Input, ms', ...DOORS.slice(0, figures.length)], Object.keys(figures[0][0]).map((work) =>
+    [work, ...figures.map((rounds) => rounds[0][work].map((_, size) => rounded(median(rounds.map((times) => times[work][size])))).join(' and '))]));
 }
