@@ -148,7 +148,7 @@ function planSelect(id, values) {
   return {
     indexes: chosen.map((option) => option.index), values: chosen.map((option) => option.value),
     done: options.every((option) => option.selected === chosen.includes(option)),
-    key: list ? '' : key, place: usable.indexOf(first), options: list ? chosen.map(idOf) : undefined,
+    key: list ? '' : key, place: usable.indexOf(first), options: list ? chosen.map((each) => idOf(each)) : undefined,
   };
 }
 

@@ -30,10 +30,9 @@ function inSameRow(element, { key, levels = 0 }) {
 }
 
 /** @param {Element} element @param {Identity} identity */
-function stillMeans(element, identity) {
+function stillMeans(element, identity, label = labelOf(element)) {
   // The words around an editor's field are its own text.
   if (!inSameRow(element, identity) && !(identity.touched && editorSurface(element))) return false;
-  const label = labelOf(element);
   if (label === identity.label || !identity.lookalikes && withoutDigits(label) === withoutDigits(identity.label)) return true;
   // A toggle changes its label when used, but does not take over another's.
   if (!identity.touched) return false;
@@ -41,12 +40,12 @@ function stillMeans(element, identity) {
 }
 
 /** @param {Element} element */
-function idOf(element) {
+function idOf(element, label = labelOf(element)) {
   let id = idsByElement.get(element);
   const known = id && identities.get(id);
-  if (id && known && known.ref.deref() === element && stillMeans(element, known)) return id;
+  if (id && known && known.ref.deref() === element && stillMeans(element, known, label)) return id;
   idsByElement.set(element, id = ++lastId);
-  identities.set(id, { ref: new WeakRef(element), tag: tagOf(element), label: labelOf(element) });
+  identities.set(id, { ref: new WeakRef(element), tag: tagOf(element), label });
   identities.delete(id - 20000);
   return id;
 }
@@ -72,8 +71,8 @@ function rowKeys(peers) {
 
 /** Gives ids to the elements of a snapshot, and notes what each is now. @param {Element[]} elements */
 function remember(elements) {
-  const ids = elements.map(idOf);
-  const entries = elements.map((element, i) => ({ element, identity: /** @type {Identity} */ (identities.get(ids[i])), label: labelOf(element) }));
+  const labels = elements.map(labelOf), ids = elements.map((element, i) => idOf(element, labels[i]));
+  const entries = elements.map((element, i) => ({ element, identity: /** @type {Identity} */ (identities.get(ids[i])), label: labels[i] }));
   const shapes = Map.groupBy(entries, ({ label }) => withoutDigits(label));
   for (const [label, peers] of Map.groupBy(entries, (entry) => entry.label)) {
     const keys = rowKeys(peers.map((peer) => peer.element));

@@ -115,4 +115,4 @@ function takeSuspects() {
 }
 
 /** The frames that a person can see. */
-const visibleFrames = () => queryAll('iframe,frame,object,embed').filter((frame) => frame.checkVisibility({ visibilityProperty: true, opacityProperty: true }) && areaOf(rectOf(frame)) > 100).map(idOf);
+const visibleFrames = () => queryAll('iframe,frame,object,embed').filter((frame) => frame.checkVisibility({ visibilityProperty: true, opacityProperty: true }) && areaOf(rectOf(frame)) > 100).map((each) => idOf(each));

@@ -6,6 +6,8 @@ const ROW_SELECTOR = 'tr,[role=row]';
 const CELL_SELECTOR = 'td,th,[role=cell],[role=gridcell],[role=columnheader],[role=rowheader]';
 const NAME_LIMIT = 160;
 const CHUNK = 32;
+/** The least that a printed line adds to a text's words, and to a control's role and name. */
+const TEXT_FRAME = 7, UID_FRAME = 9;
 
 /**
  * A line has a role and a name, or is plain text. `target` is what its uid stands for; `gap` is its distance from the screen.
@@ -138,13 +140,16 @@ class Walk {
     this.size += tidy(node.data).length;
     const text = place.style.getPropertyValue('-webkit-text-security') === 'none' ? node.data : '•••';
     const line = this.line('', '', place.element, box, place);
-    if (!lines.open && !place.inControl) line.target = place.element;
+    if (!lines.open && !place.inControl) {
+      line.target = place.element;
+      this.size += TEXT_FRAME;
+    }
     lines.write(text, line);
   }
 
   /** @param {string} role @param {string} name @param {Element} element @param {Box} box @param {Place} place @returns {Line} */
   line(role, name, element, box, place) {
-    if (role) this.size += 14;
+    if (role) this.size += role.length + 4;
     return { role, name, element, box: overlap(box, place.bounds.shown), gap: this.gapOf(box, place.bounds), layer: place.layer };
   }
 
@@ -252,7 +257,7 @@ class Walk {
     if (worded && !name.toLowerCase().includes(shown.toLowerCase())) state = `text=${quote(shown)} ${state}`;
     const markup = name || items.length || role === 'link' && state ? '' : atomic ? attr(element, 'name') : iconName(element);
     if (markup) state = `(${shorten(tidy(markup), 30)}) ${state}`;
-    this.size += state.length;
+    this.size += state.length + UID_FRAME;
     lines.add({ ...this.line(role, shorten(name, NAME_LIMIT * 2), element, box, own), state: state.trim(), target: element, control: true, items });
   }
 
