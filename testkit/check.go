@@ -46,7 +46,13 @@ func Must(t testing.TB, err error) {
 // Eventually waits for a condition.
 func Eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(20 * time.Second); !holds(); time.Sleep(10 * time.Millisecond) {
+	Within(t, 20*time.Second, what, holds)
+}
+
+// Within waits up to a limit for a condition, and asks more rarely the longer that is.
+func Within(t testing.TB, limit time.Duration, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(limit); !holds(); time.Sleep(limit / 2000) {
 		if time.Now().After(deadline) {
 			t.Fatal("never came: " + what)
 		}

@@ -17,9 +17,9 @@ func TestClickByEachKindOfTarget(t *testing.T) {
 	for _, target := range []Obj{{"uid": u.uid("Save")}, {"selector": "#b"}, {"selector": "//button"}, {"text": "save"}, {"at": Obj{"x": 50, "y": 20}, "modifiers": []string{"Shift"}, "delayMs": 30}} {
 		u.do("click", target)
 	}
-	Equal(t, u.eval("b.dataset.n"), ",false,false,false,false,true")
-	u.fails("click", Obj{"text": "Same"}, "matches 2 elements", "[uid=")
-	u.fails("click", Obj{"at": Obj{"x": 5000, "y": 1}}, "outside the viewport")
+	Equal(t, u.Eval("b.dataset.n"), ",false,false,false,false,true")
+	u.Fails("click", Obj{"text": "Same"}, "matches 2 elements", "[uid=")
+	u.Fails("click", Obj{"at": Obj{"x": 5000, "y": 1}}, "outside the viewport")
 }
 
 func TestClickScrollsNestedPanesByWheel(t *testing.T) {
@@ -38,10 +38,10 @@ func TestTypeAppendsReplacesAndSends(t *testing.T) {
 	Contains(t, u.do("type", Obj{"text": "pot", "pressEnter": true}), "sent teapot")
 	Contains(t, u.do("type", Obj{"uid": u.uid("Short"), "text": 12345}), `now holds "123"`)
 	u.do("type", Obj{"uid": u.uid("Editor"), "text": " line\nشكرا 👍🏽"})
-	Equal(t, u.eval("e.innerText"), "First line\nشكرا 👍🏽")
+	Equal(t, u.Eval("e.innerText"), "First line\nشكرا 👍🏽")
 	long := strings.Repeat("A long line, with\ta tab.\n", 200) + "End"
 	u.do("type", Obj{"uid": u.uid("Essay"), "text": long})
-	Equal(t, u.eval("essay.value"), long)
+	Equal(t, u.Eval("essay.value"), long)
 }
 
 func TestTypeOverOnePart(t *testing.T) {
@@ -50,19 +50,19 @@ Closed on Sundays. Open on holidays.</textarea><div contenteditable id=e><p>Call
 	over := func(selector, part, text string) Obj { return Obj{"selector": selector, "over": part, "text": text} }
 	u.do("type", over("#essay", "17 (Mon). Closed", "18.\nShut"))
 	u.do("type", over("#essay", " on holidays", ""))
-	Equal(t, u.eval("essay.value"), "Open 9–18.\nShut on Sundays. Open.")
+	Equal(t, u.Eval("essay.value"), "Open 9–18.\nShut on Sundays. Open.")
 	u.do("type", over("#e", "Ann Lee", "Zoë"))
-	Equal(t, u.eval(`e.textContent.replaceAll("\xa0", " ")`), "Call Zoë todayThanks")
-	u.fails("type", over("#essay", "Open", "x"), "2 times")
-	u.fails("type", over("#essay", "Friday", "x"), `does not hold "Friday"`)
-	u.fails("type", over("[type=password]", "a", "x"), "does not show its text")
+	Equal(t, u.Eval(`e.textContent.replaceAll("\xa0", " ")`), "Call Zoë todayThanks")
+	u.Fails("type", over("#essay", "Open", "x"), "2 times")
+	u.Fails("type", over("#essay", "Friday", "x"), `does not hold "Friday"`)
+	u.Fails("type", over("[type=password]", "a", "x"), "does not show its text")
 }
 
 func TestSelectClosesAListOfManyChoices(t *testing.T) {
 	u := at(t, `<div role=combobox aria-label=Tags tabindex=0 onfocus="list.hidden = false" onblur="list.hidden = true">Pick</div>
 		<ul role=listbox id=list hidden onmousedown="return false" onclick="document.title += event.target.textContent"><li role=option>Red<li role=option>Blue</ul>`)
 	u.do("select", Obj{"uid": u.uid("Tags"), "values": []string{"Red", "Blue"}})
-	Equal(t, u.eval("document.title + ' ' + list.hidden"), "RedBlue true")
+	Equal(t, u.Eval("document.title + ' ' + list.hidden"), "RedBlue true")
 
 	u = at(t, `<div role=combobox id=c aria-label=Tags aria-expanded=false onclick="this.ariaExpanded = !(list.hidden = !list.hidden)">Pick</div><ul role=listbox id=list hidden><li role=option>Red</ul>`)
 	Contains(t, u.do("select", Obj{"uid": u.uid("Tags"), "values": "Red"}), "collapsed")
@@ -73,10 +73,10 @@ func TestSelectMakesOneTrustedChange(t *testing.T) {
 		<select id=m multiple aria-label=Tags><option>a<option selected>b<option>c</select>`+eventLog)
 	land := u.uid("Land")
 	Contains(t, u.do("select", Obj{"uid": land, "values": []string{"cy"}}), `"method":"keyboard"`, `"selectedValues":["cy"]`, `value="Cyprus"`)
-	Equal(t, u.eval("log.filter(e => e.startsWith('change')).join()"), "change:true")
+	Equal(t, u.Eval("log.filter(e => e.startsWith('change')).join()"), "change:true")
 	Contains(t, u.do("select", Obj{"uid": u.uid("Tags"), "values": []string{"a", "c"}}), `value="a, c"`, `"method":"pointer"`)
-	u.fails("select", Obj{"uid": land, "values": "Peru"}, `no option "Peru"`, `"Chile"`)
-	u.fails("select", Obj{"uid": land, "values": "China"}, "disabled")
+	u.Fails("select", Obj{"uid": land, "values": "Peru"}, `no option "Peru"`, `"Chile"`)
+	u.Fails("select", Obj{"uid": land, "values": "China"}, "disabled")
 }
 
 func TestSelectInACustomList(t *testing.T) {
@@ -92,7 +92,7 @@ func TestFillFormTakesEveryKindOfField(t *testing.T) {
 		<select name=land aria-label=Land onchange="setTimeout(() => town.innerHTML = '<option>Bergen<option>Oslo', 200)"><option>None<option>Norway</select>
 		<select name=town id=town aria-label=Town></select><button>Send</button></form>`})
 	u.do("navigate", Obj{"url": u.site.URL})
-	u.fails("type", Obj{"uid": u.uid("Day"), "text": "9 March"}, "YYYY-MM-DD")
+	u.Fails("type", Obj{"uid": u.uid("Day"), "text": "9 March"}, "YYYY-MM-DD")
 	Lacks(t, u.do("type", Obj{"uid": u.uid("Day"), "text": "2030-12-31"}), "setter")
 	Lacks(t, u.do("type", Obj{"uid": u.uid("Hour"), "text": "00:05"}), "setter")
 	var fields []Obj
@@ -114,10 +114,10 @@ func TestUploadsStayInTheirFolder(t *testing.T) {
 	Contains(t, u.do("upload", Obj{"uid": plain, "paths": []string{"cv.txt"}}), `value="cv.txt"`)
 	Contains(t, u.do("upload", Obj{"uid": u.uid("Drop here"), "paths": []string{"cv.txt"}}), "got cv.txt")
 	for _, path := range []string{outside, "link.txt", "../" + filepath.Base(filepath.Dir(outside)) + "/private.txt"} {
-		u.fails("upload", Obj{"uid": plain, "paths": path}, "UPLOAD_DIR")
+		u.Fails("upload", Obj{"uid": plain, "paths": path}, "UPLOAD_DIR")
 	}
-	u.fails("upload", Obj{"uid": plain, "paths": "none.txt"}, "no file")
-	u.fails("upload", Obj{"uid": plain, "paths": []string{"cv.txt", "cv.txt"}}, "one file")
+	u.Fails("upload", Obj{"uid": plain, "paths": "none.txt"}, "no file")
+	u.Fails("upload", Obj{"uid": plain, "paths": []string{"cv.txt", "cv.txt"}}, "one file")
 }
 
 func TestDownloadsGetSafeUniqueNames(t *testing.T) {
@@ -135,7 +135,7 @@ func TestDownloadsGetSafeUniqueNames(t *testing.T) {
 func TestAnotherActionDismissesADialog(t *testing.T) {
 	u := at(t, `<button onclick="document.title = confirm('Sure?')">Ask</button><button>Other</button>`)
 	other := u.uid("Other")
-	u.fails("handle_dialog", Obj{"accept": true}, "no dialog")
+	u.Fails("handle_dialog", Obj{"accept": true}, "no dialog")
 	Contains(t, u.do("click", Obj{"uid": u.uid("Ask")}), `confirm dialog "Sure?"`)
 	Contains(t, u.do("get_snapshot", nil), `confirm dialog "Sure?"`)
 	Contains(t, u.do("click", Obj{"uid": other}), "was dismissed", ": false (")
@@ -145,13 +145,13 @@ func TestHistoryAndWaiting(t *testing.T) {
 	u := newUser(t, map[string]string{"/": `<h1>First</h1>`, "/two": `<h1>Second</h1><script>
 		setTimeout(() => document.body.insertAdjacentHTML('beforeend', '<p id=late>Ready now</p>'), 900); setTimeout(() => location.hash = 'moved', 1100)</script>`})
 	u.do("navigate", Obj{"url": strings.TrimPrefix(u.site.URL, "http://"), "waitUntil": "networkidle"})
-	u.fails("forward", nil, "no page to go forward")
+	u.Fails("forward", nil, "no page to go forward")
 	Lacks(t, u.do("navigate", Obj{"url": u.site.URL + "/two", "waitUntil": "load"}), "Ready now")
 	for _, condition := range []Obj{{"text": "ready NOW"}, {"selector": "#late"}, {"expression": "late.id"}, {"url": "/two#mov*"}, {"networkIdle": true}, {"ms": 5}} {
 		Contains(t, u.do("wait_for", condition), "Ready now")
 	}
-	u.fails("wait_for", Obj{"text": "never", "timeoutMs": 200}, "within 200ms")
-	u.fails("wait_for", Obj{"selector": "p["}, "not valid CSS")
+	u.Fails("wait_for", Obj{"text": "never", "timeoutMs": 200}, "within 200ms")
+	u.Fails("wait_for", Obj{"selector": "p["}, "not valid CSS")
 	u.do("back", nil)
 	Contains(t, u.last+u.do("back", nil), "First")
 	u.do("navigate", Obj{"url": u.site.URL})
@@ -163,11 +163,11 @@ func TestHistoryAndWaiting(t *testing.T) {
 func TestBatchChecksFirstAndStopsAtAnError(t *testing.T) {
 	u := at(t, `<input aria-label=Name id=n><button onclick="document.title = 'Hi ' + n.value">Greet</button>`)
 	name, greet := u.uid("Name"), u.uid("Greet")
-	u.fails("batch", Obj{"actions": []Obj{Type(name, "X"), {"action": "fly"}}}, "action 2", "fly")
+	u.Fails("batch", Obj{"actions": []Obj{Type(name, "X"), {"action": "fly"}}}, "action 2", "fly")
 	Contains(t, u.do("batch", Obj{"actions": []Obj{Type(name, "Ann"), Click(greet), {"action": "browser_evaluate", "expression": "6 * 7"}}}), "Hi Ann", "42")
 	Equal(t, strings.Count(u.last, "[uid="), 2)
-	u.fails("batch", Obj{"actions": []Obj{{"action": "click", "selector": "#none"}, Type(name, "!")}}, "action 1 (click) failed")
-	Equal(t, u.eval("n.value"), "Ann")
+	u.Fails("batch", Obj{"actions": []Obj{{"action": "click", "selector": "#none"}, Type(name, "!")}}, "action 1 (click) failed")
+	Equal(t, u.Eval("n.value"), "Ann")
 }
 
 func TestRecycledRowIsRefused(t *testing.T) {
@@ -176,9 +176,9 @@ func TestRecycledRowIsRefused(t *testing.T) {
 	remove, toggle := u.uid("Remove"), u.uid("Play")
 	u.do("click", Obj{"uid": toggle})
 	Contains(t, u.do("click", Obj{"uid": toggle}), `[uid=`+toggle+`] button "Play"`)
-	u.eval("$('span').textContent = 'Cy'")
-	u.fails("click", Obj{"uid": remove}, "has changed since the snapshot")
-	Equal(t, u.eval("document.title"), `""`)
+	u.Eval("$('span').textContent = 'Cy'")
+	u.Fails("click", Obj{"uid": remove}, "has changed since the snapshot")
+	Equal(t, u.Eval("document.title"), `""`)
 }
 
 // Such a page takes input first, and tells only after its next long frame where the press landed.
@@ -187,5 +187,5 @@ func TestAPressThatMissesOnABusyPageIsRepeated(t *testing.T) {
 		addEventListener('pointermove', () => b.style.top = '300px', {once: true});
 		(function frame() { for (const end = Date.now() + 250; Date.now() < end && !document.title;); requestAnimationFrame(frame) })()</script>`)
 	u.do("click", Obj{"selector": "#b"})
-	Equal(t, u.eval("document.title"), "pressed")
+	Equal(t, u.Eval("document.title"), "pressed")
 }

@@ -14,33 +14,33 @@ import (
 
 func TestObstaclesAreNamed(t *testing.T) {
 	u := at(t, `<button>Under</button><button disabled>Off</button><button id=h hidden>Unseen</button><div id=wall style="position:fixed;inset:0;background:#0008">Sign up today</div>`)
-	u.fails("click", Obj{"uid": u.uid("Under")}, "covered by", "Sign up today", "close that")
-	u.fails("click", Obj{"uid": u.uid("Off")}, "disabled")
-	u.fails("click", Obj{"selector": "#h"}, "hidden")
-	u.fails("click", Obj{"selector": "a["}, "not valid CSS")
-	u.fails("click", Obj{"selector": "#none"}, "matches nothing")
-	u.fails("click", Obj{"uid": 99999999}, "in no snapshot")
-	u.fails("type", Obj{"uid": u.uid("Under"), "text": "x"}, "takes no text")
+	u.Fails("click", Obj{"uid": u.uid("Under")}, "covered by", "Sign up today", "close that")
+	u.Fails("click", Obj{"uid": u.uid("Off")}, "disabled")
+	u.Fails("click", Obj{"selector": "#h"}, "hidden")
+	u.Fails("click", Obj{"selector": "a["}, "not valid CSS")
+	u.Fails("click", Obj{"selector": "#none"}, "matches nothing")
+	u.Fails("click", Obj{"uid": 99999999}, "in no snapshot")
+	u.Fails("type", Obj{"uid": u.uid("Under"), "text": "x"}, "takes no text")
 	stale := u.uid("Under")
 	u.do("reload", nil)
-	u.fails("click", Obj{"uid": stale}, "no longer on the page", "new snapshot")
+	u.Fails("click", Obj{"uid": stale}, "no longer on the page", "new snapshot")
 }
 
 func TestBadArgumentsAreNamed(t *testing.T) {
 	u := newUser(t, nil)
-	u.fails("navigate", nil, "url is required")
-	u.fails("navigate", Obj{"url": "http://"}, "not a URL")
-	u.fails("click", Obj{"ref": "1"}, "ref is not an argument", "uid")
-	u.fails("click", Obj{"uid": "1", "selector": "a"}, "one of uid")
-	u.fails("click", Obj{"uid": "1", "mouseButton": "top"}, "left, right, middle")
-	u.fails("scroll", Obj{"deltaY": "far"}, "deltaY must be a number")
-	u.fails("press_key", Obj{"key": "Hello"}, "not a key")
-	u.fails("get_snapshot", Obj{"tabId": 4242}, "no tab")
+	u.Fails("navigate", nil, "url is required")
+	u.Fails("navigate", Obj{"url": "http://"}, "not a URL")
+	u.Fails("click", Obj{"ref": "1"}, "ref is not an argument", "uid")
+	u.Fails("click", Obj{"uid": "1", "selector": "a"}, "one of uid")
+	u.Fails("click", Obj{"uid": "1", "mouseButton": "top"}, "left, right, middle")
+	u.Fails("scroll", Obj{"deltaY": "far"}, "deltaY must be a number")
+	u.Fails("press_key", Obj{"key": "Hello"}, "not a key")
+	u.Fails("get_snapshot", Obj{"tabId": 4242}, "no tab")
 }
 
 func TestEndlessLoopIsStopped(t *testing.T) {
 	u := at(t, `<button onclick="for (;;);">Spin</button><button onclick="document.title = 'alive'">Ping</button>`)
-	u.fails("click", Obj{"uid": u.uid("Spin")}, "was stopped")
+	u.Fails("click", Obj{"uid": u.uid("Spin")}, "was stopped")
 	Contains(t, u.do("click", Obj{"uid": u.uid("Ping")}), "alive")
 }
 
@@ -48,10 +48,10 @@ func TestFailedLoadsAreExplained(t *testing.T) {
 	u := at(t, `<h1>Fine</h1>`)
 	closed := httptest.NewServer(nil)
 	closed.Close()
-	u.fails("navigate", Obj{"url": closed.URL}, "connection was refused")
-	u.fails("navigate", Obj{"url": "http://missing.invalid"}, "missing.invalid was not found")
+	u.Fails("navigate", Obj{"url": closed.URL}, "connection was refused")
+	u.Fails("navigate", Obj{"url": "http://missing.invalid"}, "missing.invalid was not found")
 	u.site.Mux.HandleFunc("/hang", func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
-	u.fails("navigate", Obj{"url": u.site.URL + "/hang", "timeoutMs": 400}, "did not answer within 400ms")
+	u.Fails("navigate", Obj{"url": u.site.URL + "/hang", "timeoutMs": 400}, "did not answer within 400ms")
 	Contains(t, u.do("navigate", Obj{"url": u.site.URL}), "Fine")
 }
 
@@ -65,9 +65,9 @@ func TestGuardRefusesPrivateAddresses(t *testing.T) {
 	defer forbidden.Close()
 	u := at(t, `<img src="`+forbidden.URL+`"><iframe src="`+forbidden.URL+`"></iframe><a href=/away>Away</a><script>fetch('`+forbidden.URL+`')</script>`)
 	u.site.Mux.Handle("/away", http.RedirectHandler(forbidden.URL, http.StatusFound))
-	u.fails("click", Obj{"uid": u.uid("Away")}, "ALLOW_PRIVATE_HOSTS")
-	u.fails("navigate", Obj{"url": forbidden.URL}, "ALLOW_PRIVATE_HOSTS")
-	u.fails("open", Obj{"url": "file://" + t.TempDir()}, "file: addresses are refused", "ALLOW_PRIVATE_HOSTS")
+	u.Fails("click", Obj{"uid": u.uid("Away")}, "ALLOW_PRIVATE_HOSTS")
+	u.Fails("navigate", Obj{"url": forbidden.URL}, "ALLOW_PRIVATE_HOSTS")
+	u.Fails("open", Obj{"url": "file://" + t.TempDir()}, "file: addresses are refused", "ALLOW_PRIVATE_HOSTS")
 	Equal(t, reached.Load(), 0)
 }
 

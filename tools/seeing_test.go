@@ -44,7 +44,7 @@ func TestFindSearchesWithoutScrolling(t *testing.T) {
 	u := at(t, longPage(400))
 	Contains(t, u.do("get_snapshot", Obj{"find": "PART 377"}), "Words of chapter 377")
 	uid := u.uid("Read part 377 now")
-	Equal(t, u.eval("scrollY"), "0")
+	Equal(t, u.Eval("scrollY"), "0")
 	Contains(t, u.do("scroll_into_view", Obj{"uid": uid}), "Read part 376 now", "Read part 378 now")
 	Contains(t, u.do("get_snapshot", Obj{"find": "no such words"}), "Nothing on the page matches")
 }
@@ -98,7 +98,7 @@ func TestGetTextGivesMarkdownInPages(t *testing.T) {
 		all += u.do("get_text", Obj{"offset": offset[1]})
 	}
 	Equal(t, strings.Count(all, "## Chapter "), 400)
-	u.fails("get_text", Obj{"offset": 9999999}, "smaller offset")
+	u.Fails("get_text", Obj{"offset": 9999999}, "smaller offset")
 }
 
 func TestReadingOnSeesWhatHasChanged(t *testing.T) {
@@ -111,7 +111,7 @@ func TestReadingOnSeesWhatHasChanged(t *testing.T) {
 		u.do("wait_for", Obj{"expression": script})
 		Eventually(t, words, func() bool { return strings.Contains(u.do("get_text", Obj{"offset": 1}), words) })
 	}
-	Equal(t, u.call("get_text", Obj{"selector": "#other", "offset": 4}).Content, "where")
+	Equal(t, u.Try("get_text", Obj{"selector": "#other", "offset": 4}).Content, "where")
 }
 
 func TestFindKnowsAControlByAllThatItsLineSays(t *testing.T) {
@@ -124,7 +124,7 @@ func TestFindKnowsAControlByAllThatItsLineSays(t *testing.T) {
 
 func TestPDFIsSavedAndRead(t *testing.T) {
 	u := at(t, `<h1>Invoice 4471</h1><p>Total due: 98 euros</p><p style="break-before:page">Second sheet</p>`)
-	data, err := os.ReadFile(u.call("save_pdf", Obj{"filename": "invoice"}).Data["path"].(string))
+	data, err := os.ReadFile(u.Try("save_pdf", Obj{"filename": "invoice"}).Data["path"].(string))
 	Must(t, err)
 	u.site.Mux.HandleFunc("/invoice.pdf", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(data) })
 	Contains(t, u.do("navigate", Obj{"url": u.site.URL + "/invoice.pdf"}), "get_text")
@@ -134,7 +134,7 @@ func TestPDFIsSavedAndRead(t *testing.T) {
 func TestScreenshots(t *testing.T) {
 	u := at(t, `<body style="margin:0;height:3000px"><button>Top</button><div id=box style="position:absolute;top:2000px;width:200px;height:100px;background:#00f"></div>`)
 	shoot := func(arguments Obj) (image.Image, string) {
-		result := u.call("screenshot", arguments)
+		result := u.Try("screenshot", arguments)
 		if result.Image == nil {
 			t.Fatal(result.Text())
 		}
@@ -156,7 +156,7 @@ func TestFilesNeverReplaceEachOther(t *testing.T) {
 	u := at(t, `<p>Report</p>`)
 	var saving sync.WaitGroup
 	for range 3 {
-		saving.Go(func() { u.call("screenshot", Obj{"filename": "report.png"}) })
+		saving.Go(func() { u.Try("screenshot", Obj{"filename": "report.png"}) })
 	}
 	saving.Wait()
 	entries, _ := os.ReadDir(u.Files.OutputDir)
@@ -165,7 +165,7 @@ func TestFilesNeverReplaceEachOther(t *testing.T) {
 		names = append(names, entry.Name())
 	}
 	Equal(t, names, []string{"report-1.png", "report-2.png", "report.png"})
-	u.fails("screenshot", Obj{"filename": "../escape.png"}, "OUTPUT_DIR")
+	u.Fails("screenshot", Obj{"filename": "../escape.png"}, "OUTPUT_DIR")
 }
 
 func TestEvaluateWorksLikeTheConsole(t *testing.T) {
@@ -174,9 +174,9 @@ func TestEvaluateWorksLikeTheConsole(t *testing.T) {
 		{"let n = 1; n", "1"}, {"let n = 2; n + await Promise.resolve(3)", "5"}, {"$('#a')", `<p id="a">One</p>`}, {"$$('p').map(p => p.innerText)", `["One","Two"]`},
 		{"{b: 'é', a: [1n]}", `{"b":"é","a":["1"]}`}, {"undefined", "undefined"}, {"null", "null"}, {"Promise.resolve('late')", "late"}, {"const o = {}; o.o = o; o", `{"o":"[circular]"}`},
 	} {
-		Equal(t, u.eval(c[0]), c[1])
+		Equal(t, u.Eval(c[0]), c[1])
 	}
-	u.fails("evaluate", Obj{"expression": "missing.x"}, "ReferenceError")
+	u.Fails("evaluate", Obj{"expression": "missing.x"}, "ReferenceError")
 }
 
 func TestSitesSeeAnOrdinaryBrowser(t *testing.T) {
@@ -191,22 +191,22 @@ func TestSitesSeeAnOrdinaryBrowser(t *testing.T) {
 	agents := make(chan string, 1)
 	u.site.Mux.HandleFunc("/agent", func(_ http.ResponseWriter, r *http.Request) { agents <- r.UserAgent() + r.Header.Get("Sec-Ch-Ua") })
 	u.do("navigate", Obj{"url": u.site.URL})
-	u.call("screenshot", Obj{"marks": true})
+	u.Try("screenshot", Obj{"marks": true})
 	Contains(t, u.do("click", Obj{"uid": u.uid("Go")}), "false|false|true|true|0|false|function setTimeout() { [native code] }|function toString() { [native code] }|fetch")
-	u.eval("void open('/agent')")
+	u.Eval("void open('/agent')")
 	Lacks(t, <-agents, "Headless")
 }
 
 func TestDevModeKeepsLogs(t *testing.T) {
 	u := at(t, `<button onclick="console.warn('low stock', {left: 2}); fetch('/gone'); oops()">Go</button>`)
 	uid := u.uid("Go")
-	u.fails("get_console_logs", nil, "set_dev_mode")
+	u.Fails("get_console_logs", nil, "set_dev_mode")
 	u.do("set_dev_mode", Obj{"enabled": true})
 	u.do("click", Obj{"uid": uid})
 	Contains(t, u.do("get_console_logs", nil), "[warning] low stock {left: 2}", "oops is not defined")
 	Contains(t, u.do("get_network_requests", nil), "GET "+u.site.URL+"/gone (fetch) → 404")
 	u.do("set_dev_mode", Obj{"enabled": false})
-	u.fails("get_network_requests", nil, "set_dev_mode")
+	u.Fails("get_network_requests", nil, "set_dev_mode")
 	u.do("click", Obj{"uid": uid})
 }
 

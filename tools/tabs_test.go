@@ -7,11 +7,9 @@ import (
 )
 
 func (u *user) open(arguments Obj) string {
-	u.t.Helper()
-	result := u.call("open", arguments)
-	if u.last = result.Text(); result.IsError {
-		u.t.Fatal(u.last)
-	}
+	u.T.Helper()
+	result := u.Do("open", arguments)
+	u.last = result.Text()
 	return result.Tab.ID
 }
 
@@ -24,7 +22,7 @@ func TestOldestOpenedTabIsEvictedUnlessItWaitsForAPerson(t *testing.T) {
 	for _, id := range []string{third, fourth} {
 		u.do("set_attention", Obj{"tabId": id, "message": "Sign in"})
 	}
-	u.fails("open", nil, "MCP_MAX_OPEN_TABS", "tab "+first, "Solve the puzzle")
+	u.Fails("open", nil, "MCP_MAX_OPEN_TABS", "tab "+first, "Solve the puzzle")
 	u.do("dismiss_attention", Obj{"tabId": third})
 	u.open(nil)
 	Contains(t, u.do("list_tabs", nil), "tab "+first+":", "Solve the puzzle")
@@ -36,13 +34,13 @@ func TestUIDImpliesItsTab(t *testing.T) {
 	first := u.open(Obj{"url": u.site.URL})
 	uid := u.uid("Go")
 	second := u.open(Obj{"url": u.site.URL})
-	u.fails("click", Obj{"uid": uid, "tabId": second}, "belongs to tab "+first)
+	u.Fails("click", Obj{"uid": uid, "tabId": second}, "belongs to tab "+first)
 	Contains(t, u.do("click", Obj{"uid": uid}), "tab "+first+": hit")
 	Lacks(t, u.do("get_snapshot", nil), "hit")
 	Contains(t, u.do("focus_tab", Obj{"tabId": first}), "hit")
 	u.do("close_tab", nil)
-	u.fails("click", Obj{"uid": uid}, "no longer")
-	u.fails("get_snapshot", Obj{"tabId": first}, "has closed", second)
+	u.Fails("click", Obj{"uid": uid}, "no longer")
+	u.Fails("get_snapshot", Obj{"tabId": first}, "has closed", second)
 	Contains(t, u.do("close_tab", nil), "No tab is open")
 	Contains(t, u.do("navigate", Obj{"url": u.site.URL}), "Go")
 }
@@ -50,13 +48,13 @@ func TestUIDImpliesItsTab(t *testing.T) {
 func TestIsolatedTabHasItsOwnCookiesAndSoHaveItsPopups(t *testing.T) {
 	u := newUser(t, map[string]string{"/": `<a href=/ target=_blank>Again</a><button onclick="window.close()">Close</button>`})
 	u.open(Obj{"url": u.site.URL})
-	u.eval("document.cookie = 'who=shared'")
+	u.Eval("document.cookie = 'who=shared'")
 	isolated := u.open(Obj{"url": u.site.URL, "isolated": true})
-	Equal(t, u.eval("document.cookie += 'who=alone'"), "who=alone")
+	Equal(t, u.Eval("document.cookie += 'who=alone'"), "who=alone")
 	Contains(t, u.do("click", Obj{"uid": u.uid("Again")}), "A new tab opened")
-	Equal(t, u.eval("document.cookie"), "who=alone")
+	Equal(t, u.Eval("document.cookie"), "who=alone")
 	Contains(t, u.do("click", Obj{"uid": u.uid("Close")}), "tab "+isolated+":")
-	Equal(t, u.eval("document.cookie"), "who=alone")
+	Equal(t, u.Eval("document.cookie"), "who=alone")
 }
 
 func TestControlClickFollowsTheNewTab(t *testing.T) {

@@ -20,14 +20,14 @@ func TestEditorWithAHiddenFieldTakesText(t *testing.T) {
 	uid := u.uid(`textbox "Source" editor`)
 	Contains(t, u.do("type", Obj{"uid": uid, "text": ", more"}), "old text, more")
 	u.do("type", Obj{"uid": uid, "text": "new\nlines", "replace": true})
-	Equal(t, u.eval(`lines.textContent === "new\nlines"`), "true")
+	Equal(t, u.Eval(`lines.textContent === "new\nlines"`), "true")
 }
 
 func TestCodeEditorGetsItsTextWithoutItsOwnAdditions(t *testing.T) {
 	u := at(t, drawnEditor+`<script>keys.oninput = () => lines.textContent = 'indented';
 keys.onpaste = (e) => { e.preventDefault(); lines.textContent = (all ? '' : 'old') + e.clipboardData.getData('text/plain'); };</script>`)
 	u.do("type", Obj{"uid": u.uid("Source"), "text": "if (a) {\n  b", "replace": true})
-	Equal(t, u.eval(`lines.textContent === "if (a) {\n  b"`), "true")
+	Equal(t, u.Eval(`lines.textContent === "if (a) {\n  b"`), "true")
 }
 
 func TestHiddenFieldOfNoEditorIsLeftOut(t *testing.T) {
@@ -48,7 +48,7 @@ func TestDropdownsWithLooseRoles(t *testing.T) {
 <div id=list role=listbox hidden onclick="chosen = event.target.textContent"><a href=#>bug</a> <a href=#>idea</a></div></div>`)
 	Contains(t, u.last, `button "Profile" collapsed`)
 	u.do("select", Obj{"uid": u.uid("Labels"), "values": []string{"idea"}})
-	Contains(t, u.eval("chosen"), "idea")
+	Contains(t, u.Eval("chosen"), "idea")
 }
 
 func TestCrowdOfNamelessCellsLeavesRoomForTheWords(t *testing.T) {
@@ -77,9 +77,9 @@ func TestDragPassesThroughPoints(t *testing.T) {
 	u := at(t, `<script>trail = []; onpointermove = (e) => e.buttons && trail.push(e.x + ':' + e.y); onpointerup = () => trail.push('up')</script>`)
 	from, via := Obj{"x": 10, "y": 10}, []Obj{{"x": 90, "y": 10}, {"x": 90, "y": 90}}
 	u.do("move_pointer", Obj{"from": from, "via": via, "to": from})
-	Contains(t, u.eval("trail.join(' ')"), "90:10 90:90 ", "10:10 up")
-	u.fails("move_pointer", Obj{"via": via, "to": from}, "give from")
-	u.fails("move_pointer", Obj{"from": from, "via": []Obj{{"x": 9000, "y": 1}}, "to": from}, "outside the viewport")
+	Contains(t, u.Eval("trail.join(' ')"), "90:10 90:90 ", "10:10 up")
+	u.Fails("move_pointer", Obj{"via": via, "to": from}, "give from")
+	u.Fails("move_pointer", Obj{"from": from, "via": []Obj{{"x": 9000, "y": 1}}, "to": from}, "outside the viewport")
 }
 
 func TestClosedMenuDoesNotNameItsButton(t *testing.T) {

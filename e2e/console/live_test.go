@@ -55,39 +55,39 @@ func TestAPersonUsesTheSharedTabs(t *testing.T) {
 	p.awaitColour(0, 255, 0)
 	p.sees("onerror")
 
-	p.do("click", Obj{"at": p.spot(100, 30)})
+	p.Do("click", Obj{"at": p.spot(100, 30)})
 	p.press("x", "Control+a", "a", "b", "Backspace", "Enter")
-	p.do("type", Obj{"text": "日本語"})
-	p.eval(`{ const keyboard = $(".keyboard"); keyboard.value = "に"; keyboard.dispatchEvent(new InputEvent("input", {isComposing: true}));
+	p.Do("type", Obj{"text": "日本語"})
+	p.Eval(`{ const keyboard = $(".keyboard"); keyboard.value = "に"; keyboard.dispatchEvent(new InputEvent("input", {isComposing: true}));
 		keyboard.value = "語"; keyboard.dispatchEvent(new CompositionEvent("compositionend")) }`)
 	p.press("Shift+Escape")
-	p.do("type", Obj{"text": "pasted", "replace": true})
+	p.Do("type", Obj{"text": "pasted", "replace": true})
 	p.press("Control+a", "Control+c")
-	p.do("click", Obj{"at": p.spot(280, 50)})
+	p.Do("click", Obj{"at": p.spot(280, 50)})
 	p.press("Control+v", "Tab")
 	said("a\n日本語語pasted")
 
-	p.do("click", Obj{"at": p.spot(100, 130)})
+	p.Do("click", Obj{"at": p.spot(100, 130)})
 	p.sees("Choose an option")
 	p.shoot("select")
 	p.press("End", "Enter")
 	said("chose b")
 
 	Must(t, os.WriteFile(filepath.Join(p.downloads, "résumé.txt"), []byte(" of Zoë"), 0o600))
-	p.do("click", Obj{"at": p.spot(30, 210)})
-	p.do("upload", Obj{"uid": p.uid("File for the page"), "paths": []string{"résumé.txt"}})
+	p.Do("click", Obj{"at": p.spot(30, 210)})
+	p.Do("upload", Obj{"uid": p.uid("File for the page"), "paths": []string{"résumé.txt"}})
 	said("résumé.txt of Zoë")
 
-	p.do("click", Obj{"at": p.spot(100, 330)})
+	p.Do("click", Obj{"at": p.spot(100, 330)})
 	p.sees("Careful")
 	p.click(`"OK"`)
 	p.enter("Answer to the page", "Li", true)
 	said("Li")
 
-	p.do("scroll", Obj{"at": p.spot(800, 300), "deltaY": 240})
+	p.Do("scroll", Obj{"at": p.spot(800, 300), "deltaY": 240})
 	said("scrolled 240")
 
-	p.do("click", Obj{"at": p.spot(20, 410)})
+	p.Do("click", Obj{"at": p.spot(20, 410)})
 	p.awaitColour(0, 0, 255)
 	p.click("Close Other")
 	p.awaitColour(0, 255, 0)
@@ -125,14 +125,14 @@ func TestTheHandshakeTimesOutIsRetriedAndStartsAfresh(t *testing.T) {
 	p := newPerson(t, cdp.Surroundings{})
 	p.signIn(proxy.URL)
 	// The page's long waits pass ten times as fast.
-	p.eval(`{ const wait = setTimeout; window.setTimeout = (job, ms) => wait(job, ms >= 1000 && ms <= 10000 ? ms / 10 : ms) }`)
-	p.eval(`window.told = new Set(); new MutationObserver(() => told.add(document.querySelector(".cover")?.textContent)).observe(document, {subtree: true, childList: true}); location.hash = "#/browser"`)
+	p.Eval(`{ const wait = setTimeout; window.setTimeout = (job, ms) => wait(job, ms >= 1000 && ms <= 10000 ? ms / 10 : ms) }`)
+	p.Eval(`window.told = new Set(); new MutationObserver(() => told.add(document.querySelector(".cover")?.textContent)).observe(document, {subtree: true, childList: true}); location.hash = "#/browser"`)
 	p.sees("Upgrade and Connection headers")
-	Contains(t, p.eval(`[...told].join()`), "timed out. Trying again (1 of 6)", "lost its connection. Trying again (6 of 6)")
+	Contains(t, p.Eval(`[...told].join()`), "timed out. Trying again (1 of 6)", "lost its connection. Trying again (6 of 6)")
 	Equal(t, tries.Load(), 7)
 	p.click("Start afresh")
 	p.sees("No tab is open")
-	p.do("navigate", Obj{"url": "about:blank"})
+	p.Do("navigate", Obj{"url": "about:blank"})
 }
 
 func TestTheSocketNeedsTheKeyAndSendsASlowViewerLittle(t *testing.T) {
@@ -183,16 +183,16 @@ func BenchmarkInputToFrame(b *testing.B) {
 	p := newPerson(b, cdp.Surroundings{})
 	p.signIn(service.URL + "/#/browser")
 	p.awaitColour(0, 0, 0)
-	p.eval(`$(".keyboard").focus(); window.times = [];
+	p.Eval(`$(".keyboard").focus(); window.times = [];
 		addEventListener("keydown", (event) => { window.pressed = event.timeStamp }, true);
 		{ const pen = $("canvas").getContext("2d"), draw = pen.drawImage;
 		pen.drawImage = (...picture) => { draw.apply(pen, picture); if ((pen.getImageData(9, 9, 1, 1).data[0] > 128) !== (times.length % 2 === 1)) times.push(performance.now() - pressed) } }`)
 	for presses := 1; b.Loop(); presses++ {
 		p.press("a")
-		p.do("wait_for", Obj{"expression": "times.length === " + strconv.Itoa(presses)})
+		p.Do("wait_for", Obj{"expression": "times.length === " + strconv.Itoa(presses)})
 	}
 	var times []float64
-	Must(b, json.Unmarshal([]byte(p.eval("times.sort((a, b) => a - b)")), &times))
+	Must(b, json.Unmarshal([]byte(p.Eval("times.sort((a, b) => a - b)")), &times))
 	b.ReportMetric(times[len(times)/2], "median-ms")
 	b.ReportMetric(times[len(times)*95/100], "p95-ms")
 }
@@ -221,8 +221,8 @@ func BenchmarkListOfTenThousand(b *testing.B) {
 	p.signIn(service.URL)
 	b.Run("console", func(b *testing.B) {
 		for b.Loop() {
-			p.do("reload", nil)
-			p.do("wait_for", Obj{"selector": ".list a"})
+			p.Do("reload", nil)
+			p.Do("wait_for", Obj{"selector": ".list a"})
 		}
 	})
 }

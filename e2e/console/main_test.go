@@ -24,8 +24,7 @@ var pictures = flag.String("pictures", "", "a folder for screenshots of the view
 
 // person uses the console in a browser of their own, with trusted input.
 type person struct {
-	t testing.TB
-	tools.Session
+	Caller
 	downloads string
 }
 
@@ -36,63 +35,48 @@ func newPerson(t testing.TB, around cdp.Surroundings, flags ...string) *person {
 	t.Cleanup(browser.Stop)
 	dir := t.TempDir()
 	workspace := browser.NewWorkspace(cdp.WorkspaceOptions{Isolated: true, DownloadDir: dir, Surroundings: around})
-	return &person{t, tools.Session{Workspace: workspace, Files: tools.Files{OutputDir: dir, UploadDir: dir}}, dir}
-}
-
-func (p *person) do(name string, arguments Obj) *tools.Result {
-	p.t.Helper()
-	raw, _ := json.Marshal(arguments)
-	result := p.Call(p.t.Context(), name, raw)
-	if result.IsError {
-		p.t.Fatalf("%s %v: %s", name, arguments, result.Text())
-	}
-	return result
-}
-
-func (p *person) eval(expression string) string {
-	p.t.Helper()
-	return p.do("evaluate", Obj{"expression": expression}).Content
+	return &person{Caller{Session: &tools.Session{Workspace: workspace, Files: tools.Files{OutputDir: dir, UploadDir: dir}}, T: t}, dir}
 }
 
 // sees waits until the page shows every part, and returns its snapshot.
 func (p *person) sees(parts ...string) (page string) {
-	p.t.Helper()
+	p.T.Helper()
 	for deadline := time.Now().Add(40 * time.Second); len(parts) > 0; {
-		if page = p.do("get_snapshot", nil).Content; strings.Contains(page, parts[0]) {
+		if page = p.Do("get_snapshot", nil).Content; strings.Contains(page, parts[0]) {
 			parts = parts[1:]
 		} else if time.Sleep(50 * time.Millisecond); time.Now().After(deadline) {
-			p.t.Fatalf("%q never showed in:\n%s", parts[0], page)
+			p.T.Fatalf("%q never showed in:\n%s", parts[0], page)
 		}
 	}
 	return page
 }
 
 func (p *person) uid(name string) string {
-	p.t.Helper()
+	p.T.Helper()
 	return UID(p.sees(name), name)
 }
 
 func (p *person) click(name string) {
-	p.t.Helper()
-	p.do("click", Obj{"uid": p.uid(name)})
+	p.T.Helper()
+	p.Do("click", Obj{"uid": p.uid(name)})
 }
 
 func (p *person) enter(field, text string, pressEnter bool) {
-	p.t.Helper()
-	p.do("type", Obj{"uid": p.uid(field), "text": text, "replace": true, "pressEnter": pressEnter})
+	p.T.Helper()
+	p.Do("type", Obj{"uid": p.uid(field), "text": text, "replace": true, "pressEnter": pressEnter})
 }
 
 func (p *person) press(keys ...string) {
-	p.t.Helper()
+	p.T.Helper()
 	for _, key := range keys {
-		p.do("press_key", Obj{"key": key})
+		p.Do("press_key", Obj{"key": key})
 	}
 }
 
 // spot is where the live view shows a point of the remote page.
 func (p *person) spot(x, y int) (at Obj) {
-	p.t.Helper()
-	Must(p.t, json.Unmarshal([]byte(p.eval(fmt.Sprintf(`{
+	p.T.Helper()
+	Must(p.T, json.Unmarshal([]byte(p.Eval(fmt.Sprintf(`{
 		const screen = $("canvas"), box = screen.getBoundingClientRect(), scale = box.width / screen.width;
 		({x: box.left + %d * scale, y: box.top + %d * scale}) }`, x, y))), &at))
 	return at
@@ -100,34 +84,27 @@ func (p *person) spot(x, y int) (at Obj) {
 
 // awaitColour waits until the live view's lower right corner has a colour, roughly.
 func (p *person) awaitColour(red, green, blue int) {
-	p.t.Helper()
-	p.do("wait_for", Obj{"timeoutMs": 30000, "expression": fmt.Sprintf(
+	p.T.Helper()
+	p.Do("wait_for", Obj{"timeoutMs": 30000, "expression": fmt.Sprintf(
 		`[%d, %d, %d, 255].every((want, i) => Math.abs(want - document.querySelector("canvas")?.getContext("2d").getImageData(1200, 700, 1, 1).data[i]) < 9)`, red, green, blue)})
 }
 
 func (p *person) signIn(address string) {
-	p.t.Helper()
-	p.do("navigate", Obj{"url": address})
+	p.T.Helper()
+	p.Do("navigate", Obj{"url": address})
 	p.enter("API key", Key, true)
 	p.sees("Sign out")
 }
 
 func (p *person) shoot(name string) {
 	if *pictures != "" {
-		Must(p.t, os.WriteFile(filepath.Join(*pictures, name+".png"), p.do("screenshot", Obj{"format": "png"}).Image.Data, 0o644))
+		Must(p.T, os.WriteFile(filepath.Join(*pictures, name+".png"), p.Do("screenshot", Obj{"format": "png"}).Image.Data, 0o644))
 	}
-}
-
-func freeAddress(t testing.TB) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	Must(t, err)
-	defer listener.Close()
-	return listener.Addr().String()
 }
 
 // behindNginx offers a service under /kept/, where nginx leaves the prefix on, and under /cut/, where it takes it off.
 func behindNginx(t *testing.T, service string) string {
-	dir, address := t.TempDir(), freeAddress(t)
+	dir, address := t.TempDir(), "127.0.0.1:"+FreePort(t)
 	config := strings.NewReplacer("DIR", dir, "ADDRESS", address, "SERVICE", service).Replace(`
 		daemon off; master_process off; pid DIR/pid; events {}
 		http {

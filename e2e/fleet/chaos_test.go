@@ -132,13 +132,13 @@ func (c *trial) hit(fault string, index int) (repair func()) {
 }
 
 func (c *trial) awaitQuorum() {
-	within(c.t, 2*patience, "a quorum", func() bool { return c.anyDoor().Get("/v1/tasks?limit=1").Status == 200 })
+	Within(c.t, 2*patience, "a quorum", func() bool { return c.anyDoor().Get("/v1/tasks?limit=1").Status == 200 })
 }
 
 // awaitCalls waits until the model has been asked some more times, so that a slow machine gets as far as a fast one.
 func (c *trial) awaitCalls(count int) {
 	c.model.Forget()
-	within(c.t, 2*patience, "progress", func() bool {
+	Within(c.t, 2*patience, "progress", func() bool {
 		return len(c.model.Prompts()) >= count || c.orders == *chaosTasks && c.anyDoor().Get("/v1/tasks?status=queued,running").Get("total") == "0"
 	})
 }
@@ -149,7 +149,7 @@ func (c *trial) finish() {
 	outcomes, asked := map[string]int{}, map[string]bool{}
 	for ref, id := range c.ids {
 		var task Reply
-		within(c.t, 3*patience, "the end of "+id, func() bool {
+		Within(c.t, 3*patience, "the end of "+id, func() bool {
 			door := c.anyDoor()
 			if task = door.Get("/v1/tasks/" + id); task.Get("status") == "input-required" {
 				asked[id] = true
@@ -212,7 +212,7 @@ func TestWithoutAQuorumTasksAreRefused(t *testing.T) {
 	Equal(t, refusal.Status, 503)
 	Contains(t, refusal.Get("error.message"), "does not answer")
 	f.servers[1].start(t)
-	within(t, patience, "a quorum", func() bool { return door.Get("/v1/tasks").Status == 200 })
+	Within(t, patience, "a quorum", func() bool { return door.Get("/v1/tasks").Status == 200 })
 	Has(t, door.Get("/v1/tasks"), "total", "1", "tasks.0.id", accepted)
 }
 

@@ -79,7 +79,7 @@ func newFleet(t testing.TB, on network, size int, config string, env ...string) 
 		s.start(t)
 	}
 	if size > 1 {
-		within(t, time.Minute, "the cluster's leader", func() bool {
+		Within(t, time.Minute, "the cluster's leader", func() bool {
 			return slices.ContainsFunc(f.servers, func(s *server) bool { return strings.Contains(s.Said(), "metadata leader") })
 		})
 	}
@@ -145,15 +145,6 @@ func (f *fleet) stream(name string) *jetstream.StreamInfo {
 }
 
 // within is Eventually for what may have to wait for an election or two.
-func within(t testing.TB, limit time.Duration, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(limit); !holds(); time.Sleep(50 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("never came: " + what)
-		}
-	}
-}
-
 func listen(t testing.TB, ip, port string) net.Listener {
 	listener, err := net.Listen("tcp", net.JoinHostPort(ip, cmp.Or(port, "0")))
 	Must(t, err)

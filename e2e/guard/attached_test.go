@@ -1,7 +1,6 @@
 package guard_test
 
 import (
-	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -16,14 +15,6 @@ import (
 	"browseragent/cdp/chrome"
 	. "browseragent/testkit"
 )
-
-func freePort(t *testing.T) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	Must(t, err)
-	defer listener.Close()
-	_, port, _ := net.SplitHostPort(listener.Addr().String())
-	return port
-}
 
 func portOf(t *testing.T, address string) uint16 {
 	parsed, err := netip.ParseAddrPort(address)
@@ -96,12 +87,12 @@ func TestAttachedBrowserIsScreened(t *testing.T) {
 			u.fails("evaluate", Obj{"expression": "document.title"}, "ALLOW_PRIVATE_HOSTS")
 			Lacks(t, u.do("list_tabs", nil), "Inner secret")
 		}
-		Lacks(t, u.call("navigate", Obj{"url": rebound}).Text(), "Inner secret")
+		Lacks(t, u.Try("navigate", Obj{"url": rebound}).Text(), "Inner secret")
 		unreadable()
-		u.call("navigate", Obj{"url": u.site.URL + "/nothing"}) // which leaves the page in place
+		u.Try("navigate", Obj{"url": u.site.URL + "/nothing"}) // which leaves the page in place
 		unreadable()
 		Contains(t, u.do("navigate", Obj{"url": u.site.URL}), "Home")
-		u.call("back", nil)
+		u.Try("back", nil)
 		unreadable()
 		u.do("navigate", Obj{"url": u.site.URL})
 		u.fails("evaluate", Obj{"expression": "(await fetch('" + rebound + "')).text()"}, "ALLOW_PRIVATE_HOSTS")

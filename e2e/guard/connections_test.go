@@ -72,7 +72,7 @@ func newProber(t *testing.T, b *cdp.Browser) *user {
 
 // fire opens the probes in a new tab, each aimed at a target of its own.
 func (u *user) fire(aim func() *target, sets ...probes) map[string]*target {
-	u.t.Helper()
+	u.T.Helper()
 	targets, page := map[string]*target{}, ""
 	for _, set := range sets {
 		for name, probe := range set {
@@ -135,24 +135,24 @@ var ways = map[string]way{
 
 // follow takes a way to an address, and returns what the click said.
 func (u *user) follow(w way, address string) string {
-	u.t.Helper()
+	u.T.Helper()
 	u.show(strings.ReplaceAll(w.page, "ADDRESS", address))
 	arguments := Obj{"selector": "#go"}
 	maps.Copy(arguments, w.click)
-	return u.call("click", arguments).Text()
+	return u.Try("click", arguments).Text()
 }
 
 // refuses expects each named way to end in a refusal, which also shows that it was taken. A redirect
 // proves more than a direct link, except where the first request of a tab is at stake.
 func (u *user) refuses(address, refusal string, names ...string) {
-	u.t.Helper()
+	u.T.Helper()
 	for _, name := range names {
 		to := u.redirect(address)
 		if name == "ctrl-click" || name == "popup" {
 			to = address
 		}
 		if said := u.follow(ways[name], to); !strings.Contains(said, refusal) {
-			u.t.Errorf("%s: %q is missing from %s", name, refusal, said)
+			u.T.Errorf("%s: %q is missing from %s", name, refusal, said)
 		}
 	}
 }
@@ -196,7 +196,7 @@ func TestOtherSchemesAreRefused(t *testing.T) {
 	u.show(`<h1>Still here</h1>`)
 	for _, address := range []string{file, "chrome://version", "view-source:" + u.site.URL} {
 		u.do("evaluate", Obj{"expression": "location = '" + address + "'"})
-		Lacks(t, u.call("get_snapshot", nil).Text(), "Index of", "Executable Path", "doctype")
+		Lacks(t, u.Try("get_snapshot", nil).Text(), "Index of", "Executable Path", "doctype")
 	}
 	// An address that the browser takes is read, whatever Go's parser thinks of it.
 	u.show(`<a href="/#100%">Go</a>`)
@@ -205,7 +205,7 @@ func TestOtherSchemesAreRefused(t *testing.T) {
 
 func TestOwnPortsStayClosed(t *testing.T) {
 	t.Parallel()
-	api, debugging := newTarget(t, "127.0.0.1"), freePort(t)
+	api, debugging := newTarget(t, "127.0.0.1"), FreePort(t)
 	own := startBrowser(t, func(o *cdp.Options) {
 		o.Chrome.Flags = []string{"--remote-debugging-port=" + debugging}
 		o.Policy.Resolver = names{"inward.test": "127.0.0.1"}

@@ -32,7 +32,7 @@ func TestDomainsHoldWhileOtherTabsAreOpened(t *testing.T) {
 	u.show(`<a href="` + outside.URL + `">Go</a>`)
 	var opening sync.WaitGroup
 	for range 3 {
-		opening.Go(func() { other.call("open", Obj{"includeSnapshot": false}) })
+		opening.Go(func() { other.Try("open", Obj{"includeSnapshot": false}) })
 	}
 	u.fails("click", Obj{"text": "Go", "mouseButton": "middle"}, "allowedDomains")
 	opening.Wait()

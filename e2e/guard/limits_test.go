@@ -40,8 +40,8 @@ func TestStormsAndDownloadsAreBounded(t *testing.T) {
 	t.Run("popups", func(t *testing.T) {
 		u := newUser(t, own, cdp.WorkspaceOptions{Isolated: true})
 		u.show(`<button onclick="setInterval(() => window.open(), 1)">Go</button>`)
-		u.hears(u.call("click", Obj{"text": "Go"}).Text(), "limit of 30 open tabs", "kept opening tabs, and was closed")
-		u.call("open", nil) // in the place of the closed one
+		u.hears(u.Try("click", Obj{"text": "Go"}).Text(), "limit of 30 open tabs", "kept opening tabs, and was closed")
+		u.Try("open", nil) // in the place of the closed one
 		u.fails("open", nil, "limit of 30 open tabs")
 		tabs, err := u.Workspace.Tabs(t.Context())
 		Must(t, err)
@@ -115,7 +115,7 @@ func TestLargeReadsAreRefused(t *testing.T) {
 	u := newUser(t, browser, cdp.WorkspaceOptions{Isolated: true})
 	u.show(`<h1>Small</h1><p id=big hidden></p><script>big.textContent = 'word '.repeat(4e6); document.title = 'x'.repeat(1e5)</script>`)
 	u.fails("get_html", nil, "the page holds more than 16 million characters", "selector")
-	small := u.call("get_html", Obj{"selector": "h1"})
+	small := u.Try("get_html", Obj{"selector": "h1"})
 	Equal(t, small.Content, "<h1>Small</h1>")
 	Equal(t, len(small.Tab.Title), 2000)
 	u.fails("evaluate", Obj{"expression": `'x'.repeat(33 << 20)`}, "larger than 32 MB")
@@ -154,7 +154,7 @@ func TestTextStaysText(t *testing.T) {
 	u.do("wait_for", Obj{"text": text})
 	u.do("click", Obj{"uid": UID(u.do("get_snapshot", Obj{"find": text}), "button")})
 	u.fails("click", Obj{"selector": text}, "not valid")
-	Equal(t, u.call("evaluate", Obj{"expression": `[document.title, $('input').value, $('select').value].join()`}).Content, "calm,"+text+","+text)
+	Equal(t, u.Try("evaluate", Obj{"expression": `[document.title, $('input').value, $('select').value].join()`}).Content, "calm,"+text+","+text)
 }
 
 func BenchmarkReading(b *testing.B) {

@@ -4,7 +4,6 @@ package guard_test
 
 import (
 	"context"
-	"encoding/json"
 	"io"
 	"net"
 	"net/http"
@@ -105,15 +104,14 @@ func (at *target) asked() bool { return at.requests.Load() > 0 }
 
 // user calls the tools in a workspace.
 type user struct {
-	t *testing.T
-	*tools.Session
+	Caller
 	site *Site
 }
 
 func newUser(t *testing.T, b *cdp.Browser, options cdp.WorkspaceOptions) *user {
 	options.DownloadDir = t.TempDir()
-	u := &user{t: t, site: NewSite(t, map[string]string{"/": "<h1>Home</h1>"}),
-		Session: &tools.Session{Workspace: b.NewWorkspace(options), Files: tools.Files{OutputDir: options.DownloadDir}}}
+	session := &tools.Session{Workspace: b.NewWorkspace(options), Files: tools.Files{OutputDir: options.DownloadDir}}
+	u := &user{Caller: Caller{Session: session, T: t}, site: NewSite(t, map[string]string{"/": "<h1>Home</h1>"})}
 	t.Cleanup(u.Workspace.Close)
 	u.site.Mux.HandleFunc("/redirect", func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Location", r.FormValue("to"))
@@ -127,42 +125,27 @@ func (u *user) redirect(to string) string { return u.site.URL + "/redirect?to=" 
 
 // show opens a page in the current tab.
 func (u *user) show(page string) {
-	u.t.Helper()
+	u.T.Helper()
 	u.site.Set("/page", page)
 	u.do("navigate", Obj{"url": u.site.URL + "/page"})
 }
 
-func (u *user) call(name string, arguments Obj) *tools.Result {
-	raw, _ := json.Marshal(arguments)
-	return u.Call(u.t.Context(), name, raw)
-}
-
 func (u *user) do(name string, arguments Obj) string {
-	u.t.Helper()
-	result := u.call(name, arguments)
-	if result.IsError {
-		u.t.Fatalf("%s %v: %s", name, arguments, result.Text())
-	}
-	return result.Text()
+	u.T.Helper()
+	return u.Do(name, arguments).Text()
 }
 
 // fails expects an error that holds some words, and nothing of a target's page.
 func (u *user) fails(name string, arguments Obj, words ...string) {
-	u.t.Helper()
-	result := u.call(name, arguments)
-	if !result.IsError {
-		u.t.Errorf("%s %v succeeded: %.500s", name, arguments, result.Text())
-		return
-	}
-	Contains(u.t, result.Message, words...)
-	Lacks(u.t, result.Text(), "Inner secret")
+	u.T.Helper()
+	Lacks(u.T, u.Fails(name, arguments, words...).Text(), "Inner secret")
 }
 
 // hears waits for notes, which may come with an action's result or after it.
 func (u *user) hears(said string, words ...string) {
-	u.t.Helper()
+	u.T.Helper()
 	for _, wanted := range words {
-		Eventually(u.t, wanted, func() bool {
+		Eventually(u.T, wanted, func() bool {
 			said += strings.Join(u.Workspace.TakeNotes(), "\n")
 			return strings.Contains(said, wanted)
 		})

@@ -27,7 +27,7 @@ func seeing(p Prompt) any {
 
 func TestDoctorFindsASoundMachineSound(t *testing.T) {
 	model := NewModel(t, seeing)
-	u := NewUser(t, model.Env()...).With("PORT="+freePort(t), "HTTP_PORT=off")
+	u := NewUser(t, model.Env()...).With("PORT="+FreePort(t), "HTTP_PORT=off")
 	Contains(t, u.OK("doctor"), "ok       folders", "draws a page", "saw the picture", "serve can listen")
 	Equal(t, len(model.Prompts()), 1)
 
@@ -43,7 +43,7 @@ func TestDoctorNamesEveryFaultAtOnce(t *testing.T) {
 	Must(t, err)
 	defer taken.Close()
 	u := NewUser(t)
-	outcome := u.With("DATA_DIR="+u.Write("file", "")+"/data", "CHROME_PATH=/no/chrome", "VLM_URL=http://127.0.0.1:"+freePort(t),
+	outcome := u.With("DATA_DIR="+u.Write("file", "")+"/data", "CHROME_PATH=/no/chrome", "VLM_URL=http://127.0.0.1:"+FreePort(t),
 		fmt.Sprint("PORT=", taken.Addr().(*net.TCPAddr).Port)).Run("doctor")
 	Equal(t, outcome.Code, 1)
 	Equal(t, strings.Count(outcome.Stdout, "failed "), 4)

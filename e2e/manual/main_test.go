@@ -2,8 +2,6 @@
 package manual_test
 
 import (
-	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"testing"
@@ -12,13 +10,6 @@ import (
 )
 
 func TestMain(m *testing.M) { BuildAndRun(m) }
-
-func freePort(t *testing.T) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	Must(t, err)
-	defer listener.Close()
-	return fmt.Sprint(listener.Addr().(*net.TCPAddr).Port)
-}
 
 // installed is a user with the program on the PATH.
 func installed(t *testing.T, env ...string) *User {
