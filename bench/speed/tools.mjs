@@ -19,14 +19,16 @@ async function session(name, { origin, page, word }) {
     await driver.scroll(700);
     return timed(work);
   }));
-  const shots = async (/** @type {string} */ format) => median(await repeat(5, () => timed(async () => expect(await driver.screenshot(format)))));
+  const shoot = (/** @type {string} */ format) => timed(async () => expect(await driver.screenshot(format)));
   const figures = {};
   try {
     await visit(`${origin}/text?body=ready`, 'ready');
     figures['Start to first look, ms'] = performance.now() - began;
     await visit(`${origin}/shop.html`, 'Search');
-    figures['Screenshot of a small page as JPEG, ms'] = await shots('jpeg');
-    figures['Screenshot of a small page as PNG, ms'] = await shots('png');
+    // The formats take turns, because a browser's first few pictures are slower in either.
+    const shots = await repeat(5, async () => ({ jpeg: await shoot('jpeg'), png: await shoot('png') }));
+    figures['Screenshot of a small page as JPEG, ms'] = median(shots.map(({ jpeg }) => jpeg));
+    figures['Screenshot of a small page as PNG, ms'] = median(shots.map(({ png }) => png));
     let seen = '';
     figures['Open the large page and look, ms'] = await timed(async () => { seen = await visit(`${origin}/${page}`); });
     figures['That look, characters'] = seen.length;
