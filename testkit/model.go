@@ -43,7 +43,11 @@ type Model struct {
 func NewModel(t testing.TB, script func(Prompt) any) *Model {
 	m := &Model{}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		prompt := readPrompt(r)
+		data, err := io.ReadAll(r.Body)
+		if err != nil {
+			return // the caller was killed while it asked
+		}
+		prompt := readPrompt(r.Context(), data)
 		m.mu.Lock()
 		prompt.Number = len(m.prompts)
 		m.prompts = append(m.prompts, prompt)
@@ -56,13 +60,12 @@ func NewModel(t testing.TB, script func(Prompt) any) *Model {
 	return m
 }
 
-func readPrompt(r *http.Request) Prompt {
+func readPrompt(ctx context.Context, data []byte) Prompt {
 	var body struct {
 		Messages []struct{ Content json.RawMessage }
 	}
-	data, _ := io.ReadAll(r.Body)
 	_ = json.Unmarshal(data, &body)
-	prompt := Prompt{Context: r.Context()}
+	prompt := Prompt{Context: ctx}
 	for _, message := range body.Messages {
 		parts := make([]struct {
 			Text  string
