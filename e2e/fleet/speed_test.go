@@ -33,7 +33,7 @@ func book(b *testing.B, door *node, count int) {
 // The same 24 bookings are done by one worker and by three, each with two places.
 func BenchmarkThroughput(b *testing.B) {
 	const tasks = 24
-	f := booking(b, 3*time.Second)
+	f := booking(b, 6*time.Second) // with less, six tasks in step wait for two cores
 	door, rates := f.door(), map[int]float64{}
 	for workers := 1; workers <= 3; workers++ {
 		if f.worker("MAX_TASKS=2"); workers != 2 {
