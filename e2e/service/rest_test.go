@@ -45,7 +45,7 @@ func TestREST(t *testing.T) {
 		Equal(t, w.Call(http.MethodDelete, "/v1/tasks/"+second, nil).Status, 409)
 		Has(t, w.Post("/v1/tasks/"+second+"/cancel", nil), "status", "canceled")
 		Has(t, w.Await(idle, "completed"), "answer", "Told: stop")
-		Contains(t, w.Said(), `"msg":"task completed","task":"`+idle+`"`)
+		Eventually(t, "the log's line", func() bool { return strings.Contains(w.Said(), `"msg":"task completed","task":"`+idle+`"`) })
 	})
 
 	t.Run("events resume", func(t *testing.T) {
