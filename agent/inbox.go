@@ -8,8 +8,6 @@ import (
 
 var errCanceled = errors.New("the user canceled it")
 
-func (e limitError) Error() string { return string(e) }
-
 // mailbox gathers the commands that have come, for the run to read between two actions.
 type mailbox struct {
 	arrived chan struct{}

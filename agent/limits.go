@@ -59,6 +59,8 @@ func depthOf(value json.RawMessage) (deepest int) {
 // limitError ends a run that has used up its steps, time or money.
 type limitError string
 
+func (e limitError) Error() string { return string(e) }
+
 // clock is a task's time limit, which stands still while the task waits for a person.
 type clock struct {
 	timer *time.Timer

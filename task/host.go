@@ -187,7 +187,7 @@ func (h *host) runAgent(job agent.Job) (result *agent.Result) {
 	})
 }
 
-// closeTabs ends the pages of a run that is to resume elsewhere at once.
+// closeTabs gives an ended task's result a head start. A suspended task's tabs close at once, because it may resume elsewhere.
 func (h *host) closeTabs(ended bool) {
 	workspace := h.Workspace(h.id)
 	if h.workspaces.Delete(h.id); workspace == nil {
