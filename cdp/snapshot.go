@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/segmentio/encoding/json"
+
 	"browseragent/cdp/outline"
 )
 
@@ -123,8 +125,12 @@ func (f *frame) view(ctx context.Context, options map[string]any, shown *Box) (*
 	var w *world
 	for more := true; more; {
 		var err error
+		var encoded string
+		if w, err = f.call(ctx, "snapshotJSON", &encoded, options); err != nil {
+			return nil, err
+		}
 		page = &view{}
-		if w, err = f.call(ctx, "snapshot", page, options); err != nil {
+		if err = json.Unmarshal([]byte(encoded), page); err != nil {
 			return nil, err
 		}
 		if more = page.Suspects > 0; more {

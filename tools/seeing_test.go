@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 	"unicode/utf8"
 
 	. "browseragent/testkit"
@@ -80,6 +81,49 @@ func TestHiddenThingsAreNeitherListedNorRead(t *testing.T) {
 		Lacks(t, text, "Whitewash", "Folded", "Clipped", "Indented", "Shrunk", "Unopened", "hunter2")
 	}
 	Lacks(t, u.do("get_html", nil), "hunter2")
+}
+
+func TestTextIsJudgedAgainstWhatLiesBehindIt(t *testing.T) {
+	u := at(t, `<div style="background:#000"><div><p style="color:#000">Sooty</p><p style="color:#fff">Chalk</p></div></div>
+		<div style="background:linear-gradient(red,blue)"><p style="color:#fff">Pictured</p></div><div style="background:#0008"><p style="color:#fff">Veiled</p></div>`)
+	for _, text := range []string{u.last, u.do("get_text", nil)} {
+		Contains(t, text, "Chalk", "Pictured", "Veiled")
+		Lacks(t, text, "Sooty")
+	}
+}
+
+func TestOnlyItsAnchorClipsWhatIsOutOfTheFlow(t *testing.T) {
+	var page string
+	for name, styles := range map[string][2]string{"Loose": {"", "absolute"}, "Held": {"position:relative", "absolute"}, "Pinned": {"position:relative", "fixed"}, "Carried": {"translate:1px", "fixed"}} {
+		page += fmt.Sprintf(`<div style="height:20px;overflow:hidden;%s"><div><button style="top:200px;position:%s">%s</button></div></div>`, styles[0], styles[1], name)
+	}
+	u := at(t, page)
+	for _, text := range []string{u.last, u.do("get_text", nil)} {
+		Contains(t, text, "Loose", "Pinned")
+		Lacks(t, text, "Held", "Carried")
+	}
+}
+
+func TestEachLookFindsWhatFloatsOutOfAFarBlock(t *testing.T) {
+	u := at(t, `<style>:checked + p {position:fixed;top:0}</style><div id=host><template shadowrootmode=open>
+		<p>Top</p><slot></slot><footer>Far</footer></template>`+longPage(300)+`<div id=far><div><p id=note>By style</p></div><div><input id=box type=checkbox><p>By state</p></div></div></div>`)
+	for _, change := range [][2]string{
+		{"By state", `box.checked = true`},
+		{"By style", `note.style.cssText = 'position:fixed;top:0'`},
+		{"Added", `far.insertAdjacentHTML('beforeend', '<p>Last <button style="position:absolute;top:0">Added</button>')`},
+		{"Shadowed", `host.shadowRoot.querySelector('footer').innerHTML += '<button style="position:absolute;top:0">Shadowed</button>'`},
+	} {
+		Lacks(t, u.do("get_snapshot", nil), change[0])
+		u.Eval(change[1])
+		Contains(t, u.do("get_snapshot", nil), change[0])
+	}
+}
+
+func TestPageThatLoadsSlowlyIsSeenWithItsListeners(t *testing.T) {
+	u := newUser(t, map[string]string{"/": `<p id=early>Early</p><script>early.addEventListener('click', () => {})</script><script src=/slow.js></script>
+		<p id=late>Late</p><script>late.addEventListener('click', () => {})</script>`})
+	u.site.Mux.HandleFunc("/slow.js", func(http.ResponseWriter, *http.Request) { time.Sleep(300 * time.Millisecond) })
+	Contains(t, u.do("navigate", Obj{"url": u.site.URL}), `clickable "Early"`, `clickable "Late"`)
 }
 
 func TestParserMadeClosedRootIsUsable(t *testing.T) {

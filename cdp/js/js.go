@@ -30,7 +30,7 @@ var bus = rand.Text()
 var Hook = bundle("hook", "wrap work report", "")
 
 // Library evaluates to an object of functions; exports.js lists them.
-var Library = bundle("library", "dom box bus styles roles identity perceive walk snapshot settle aim press fields query size read consent screentext exports", "return LIBRARY;")
+var Library = bundle("library", "dom box bus styles roles identity place perceive walk snapshot settle aim press fields query size read consent screentext exports", "return LIBRARY;")
 
 func bundle(dir, names, ending string) string {
 	var script strings.Builder

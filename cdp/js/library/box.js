@@ -6,6 +6,12 @@
 /** @type {Box} */
 const EVERYWHERE = { left: -Infinity, top: -Infinity, right: Infinity, bottom: Infinity };
 
+/** An element's box, for reading more than once: each side of a DOMRect is a call into Chrome. @param {Element} element @returns {Box} */
+function measure(element) {
+  const { left, top, right, bottom } = rectOf(element);
+  return { left, top, right, bottom };
+}
+
 /** @param {Box} a @param {Box} b @returns {Box} */
 const overlap = (a, b) => ({ left: Math.max(a.left, b.left), top: Math.max(a.top, b.top), right: Math.min(a.right, b.right), bottom: Math.min(a.bottom, b.bottom) });
 
@@ -61,25 +67,14 @@ function scrollRange(pane, box, axes) {
 /** @param {Box} shown @returns {Bounds} */
 const pageBounds = (shown) => ({ shown, reach: scrollRange(pageScroller(), viewport(), { x: true, y: true }) });
 
-/** The bounds of an element's content, given its own. @param {Element} element @param {CSSStyleDeclaration} style @param {Box} box @param {Bounds} bounds @returns {Bounds} */
-function boundsInside(element, style, box, bounds) {
-  if (style.overflow === 'visible' || /^(inline|contents|table-row.*)$/.test(style.display) || scrollsAsPage(element)) return bounds;
-  const edge = { ...EVERYWHERE };
-  if (style.overflowX !== 'visible') Object.assign(edge, { left: box.left, right: box.right });
-  if (style.overflowY !== 'visible') Object.assign(edge, { top: box.top, bottom: box.bottom });
-  const reach = overlap(bounds.reach, edge);
-  const axes = scrollAxes(element, style);
-  return { shown: overlap(bounds.shown, edge), reach: hasArea(reach) && (axes.x || axes.y) ? scrollRange(element, edge, axes) : reach };
-}
-
 /** @param {CSSStyleDeclaration} style */
 const anchorsFixed = (style) => style.transform !== 'none' || style.translate !== 'none' || style.filter !== 'none' || /paint|layout|strict|content/.test(style.contain);
 
 /** Whether a style hides an element with all that is in it. @param {CSSStyleDeclaration} style @param {Box} box */
-function erases(style, box) {
+function erases(style, box, position = style.position) {
   if (Number(style.opacity) < 0.02) return true;
   if (style.clipPath !== 'none' && /^(inset\((50|100)%|circle\(0|polygon\(0px 0px, 0px 0px, 0px 0px)/.test(style.clipPath)) return true;
-  if (style.position !== 'absolute' && style.position !== 'fixed' || style.clip === 'auto') return false;
+  if (position !== 'absolute' && position !== 'fixed' || style.clip === 'auto') return false;
   const [top, right, bottom, left] = style.clip.slice(5).split(/,\s*/).map(parseFloat);
   return !hasArea({ left: left || 0, top: top || 0, right: Number.isNaN(right) ? box.right - box.left : right, bottom: Number.isNaN(bottom) ? box.bottom - box.top : bottom });
 }

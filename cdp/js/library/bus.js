@@ -35,9 +35,12 @@ function hookedJobs(since) {
   return lines.split('\n').filter(Boolean);
 }
 
-/** @param {EventTarget} node @param {string[]} types */
-function listensFor(node, types) {
-  const heard = listeners.get(node);
-  const inline = node instanceof Element && node.hasAttributes();
-  return types.some((type) => heard?.has(type) || inline && attr(node, `on${type}`) !== null);
+/** The types of event that a node listens for, by script or by attribute. @param {EventTarget} node */
+function eventsHeard(node) {
+  const added = listeners.get(node), types = added ? [...added] : [];
+  if (node instanceof Element) for (const name of attributeNamesOf(node)) if (name.startsWith('on')) types.push(name.slice(2));
+  return types;
 }
+
+/** @param {EventTarget} node @param {string[]} types */
+const listensFor = (node, types) => eventsHeard(node).some((type) => types.includes(type));

@@ -13,6 +13,8 @@ function member(type, name) {
 const tagOf = member(Element, 'localName');
 /** @type {(element: Element, name: string) => string | null} */
 const attr = member(Element, 'getAttribute');
+/** @type {(element: Element) => string[]} */
+const attributeNamesOf = member(Element, 'getAttributeNames');
 /** @type {(element: Element, selector: string) => boolean} */
 const is = member(Element, 'matches');
 /** @type {(element: Element) => DOMRect} */
@@ -21,7 +23,6 @@ const rectOf = member(Element, 'getBoundingClientRect');
 const rawText = member(Node, 'textContent');
 const parentNodeOf = member(Node, 'parentNode');
 const firstChildOf = member(Node, 'firstChild');
-const firstElementOf = member(Element, 'firstElementChild');
 const nextSiblingOf = member(Node, 'nextSibling');
 const openRootOf = member(Element, 'shadowRoot');
 
@@ -55,12 +56,36 @@ function scopes() {
   return found;
 }
 
-/** @param {string} selector @returns {Element[]} */
-function queryAll(selector) {
+/** @param {Document | ShadowRoot} scope @param {string} selector */
+function queryIn(scope, selector) {
   const found = [];
   // An index is several times quicker than a NodeList's iterator.
-  for (const scope of scopes()) for (let list = scope.querySelectorAll(selector), i = 0, { length } = list; i < length; i++) found.push(list[i]);
+  for (let list = scope.querySelectorAll(selector), i = 0, { length } = list; i < length; i++) found.push(list[i]);
   return found;
+}
+
+/** @param {string} selector */
+const queryAll = (selector) => scopes().flatMap((scope) => queryIn(scope, selector));
+
+/** @type {WeakMap<Node, Map<string, Element[]>>} */
+let keptMatches = new WeakMap();
+const markupChanges = new MutationObserver(dropMatches);
+
+function dropMatches() {
+  keptMatches = new WeakMap();
+  markupChanges.disconnect();
+}
+
+/** As `queryAll`, but searches again only once the markup has changed. @param {string} selector */
+function queryMarkup(selector) {
+  if (selector.includes(':')) return queryAll(selector); // a state such as :checked changes no markup
+  if (markupChanges.takeRecords().length) dropMatches();
+  return scopes().flatMap((scope) => {
+    const kept = keptMatches.get(scope) ?? new Map();
+    if (!kept.size) markupChanges.observe(scope, { subtree: true, childList: true, attributes: true });
+    if (!kept.has(selector)) keptMatches.set(scope, kept.set(selector, queryIn(scope, selector)));
+    return /** @type {Element[]} */ (kept.get(selector));
+  });
 }
 
 /** @param {Element} element @returns {Node[]} */
@@ -71,9 +96,6 @@ function childrenOf(element) {
   if (element instanceof HTMLDetailsElement && !element.open) return children.filter((child) => child.localName === 'summary').slice(0, 1);
   return children;
 }
-
-/** @param {Element} element */
-const holdsOnlyText = (element) => !firstElementOf(element) && tagOf(element) !== 'slot' && !rootOf(element);
 
 /** @param {Node} node @returns {Element | undefined} */
 function parentOf(node) {
@@ -111,7 +133,11 @@ function focusedElement() {
 }
 
 /** @param {string | null | undefined} text */
-const tidy = (text) => (text ?? '').replace(/[\u200b\ufeff\u00ad]/g, '').replace(/[\s\u0085]+/g, ' ').trim();
+function tidy(text) {
+  if (!text) return '';
+  // Most texts need only their ends cut, and a test is far quicker than a replacement.
+  return (/[^\S ]| {2}|[\u200b\u00ad\u0085]/.test(text) ? text.replace(/[\u200b\ufeff\u00ad]/g, '').replace(/[\s\u0085]+/g, ' ') : text).trim();
+}
 
 /** @param {string} text @param {number} limit */
 const shorten = (text, limit) => (text.length > limit ? `${text.slice(0, limit - 1).toWellFormed()}…` : text);

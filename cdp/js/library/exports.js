@@ -2,11 +2,13 @@
 
 /** @type {Record<string, Function>} */
 const LIBRARY = Object.fromEntries(Object.entries({
-  snapshot, takeSuspects, visibleFrames, learn, pendingWork, nextFrame, startWatching,
+  takeSuspects, visibleFrames, learn, pendingWork, nextFrame, startWatching,
   aim, aimThrough, mainPane, scrollEnd, guardPress, pointerArrived,
   fieldInfo, focusInfo, takeFocus, dropFocus, selectPart, planPicker, setValue, paste, planSelect, selectTook, selectOpen, setSelected, choicesOf, findOption, closesAtAClick, submitButton,
   query, showsText, boxOf, elementOf, beginRead, sameAsRead, readableHTML, htmlOf, documentBytes,
   cookieRejectControl, postsForm, idAt, screenTexts,
+  // Chrome hands over one text in half the time that it takes for hundreds of objects.
+  snapshotJSON: (/** @type {Parameters<typeof snapshot>[0]} */ options) => JSON.stringify(snapshot(options)),
   placement: (/** @type {number} */ id) => placementOf(/** @type {HTMLElement} */ (elementOf(id))),
   scrolledSince: (/** @type {number} */ since) => lastScroll >= since,
   park: () => { Reflect.set(globalThis, 'parkedLibrary', LIBRARY); },

@@ -58,8 +58,9 @@ function rowKeys(peers) {
     const row = chain.findIndex((link) => is(link, 'tr,li,[role=row],[role=listitem]'));
     const alone = chain.findLastIndex((link) => shared.get(link)?.length === 1 && !is(link, 'html,body'));
     const levels = peers.length > 1 ? Math.max(alone, 0) : is(chain[0], 'a[href]:not([href^="#"])') ? 0 : Math.max(row, 0);
+    if (!levels) return { levels, pieces: [] };
     const own = piecesOf(chain[0]);
-    return { levels, pieces: levels ? piecesOf(chain[levels]).filter((piece) => !own.includes(piece)) : [] };
+    return { levels, pieces: piecesOf(chain[levels]).filter((piece) => !own.includes(piece)) };
   });
   const uses = Map.groupBy(rows.flatMap((row) => [...new Set(row.pieces)]), (piece) => piece);
   return rows.map(({ levels, pieces }) => {

@@ -1,41 +1,22 @@
 // Whether a person can see an element, and whether they would expect it to react.
 
-/** An element's own place, and the one that it gives its children. @param {Element} element @param {CSSStyleDeclaration} style @param {Place} outer */
-function placesOf(element, style, outer) {
-  const { position } = style, box = style.display === 'contents' ? outer.box : rectOf(element);
-  const topmost = position !== 'static' && is(element, ':modal,:popover-open');
-  const bounds = topmost ? pageBounds(viewport()) : position === 'fixed' ? outer.fixed : position === 'absolute' ? outer.anchored : outer.bounds;
-  // Behind anything out of the normal flow there may be a picture that we know nothing of.
-  const plain = style.backgroundImage === 'none' && position === 'static' && !style.display.endsWith('grid');
-  const paint = style.backgroundColor;
-  const background = style.backgroundImage === 'none' && paint.startsWith('rgb(') ? paint : plain && paint === 'rgba(0, 0, 0, 0)' ? outer.background : '';
-  /** @type {Place} */
-  const own = { ...outer, element, style, box, bounds, background, ghost: outer.ghost || erases(style, box) };
-  if (position === 'fixed' || topmost) own.layer = element;
-  const inside = boundsInside(element, style, box, bounds);
-  const inner = { ...own, bounds: inside, delegated: outer.delegated || listensFor(element, PRESSES) };
-  const anchors = (position !== 'static' || inside !== outer.fixed) && !holdsOnlyText(element) && anchorsFixed(style);
-  if (position !== 'static' || anchors) inner.anchored = inside;
-  if (anchors) inner.fixed = inside;
-  return { own, inner };
-}
-
 /** @param {Element} element @param {Place} own @returns {Box | undefined} */
 function seenBox(element, own) {
   if (own.style.visibility !== 'visible') return undefined;
-  const boxes = hasArea(own.box) && own.style.display !== 'contents' ? [own.box] : paintedBoxes(element);
+  const boxes = hasArea(own.box) && own.display !== 'contents' ? [own.box] : paintedBoxes(element);
   return boxes.find((box) => hasArea(overlap(box, own.bounds.reach)));
 }
 
 /** @param {Text} text @param {Place} place @returns {Box | undefined} */
-function legibleBox(text, { style, box, bounds, background, inControl, element }) {
+function legibleBox(text, place) {
+  const { style, display, box, bounds, inControl, element } = place;
   if (style.visibility !== 'visible' || parseFloat(style.fontSize) < 3) return undefined;
   const colour = style.webkitTextFillColor;
   const clear = /^rgba\(.*, 0\)$/.test(colour) && !lineage(element).some((link) => getComputedStyle(link).backgroundClip === 'text');
-  if ((clear || colour === background && !inControl && !hasBacking(element)) && style.textShadow === 'none' && element instanceof HTMLElement) return undefined;
+  if ((clear || !inControl && colour === paintOf(place) && isPlainlyPainted(place) && !hasBacking(element)) && style.textShadow === 'none' && element instanceof HTMLElement) return undefined;
   const { reach } = bounds;
   const whole = hasArea(box) && box.left >= reach.left && box.top >= reach.top && box.right <= reach.right && box.bottom <= reach.bottom;
-  if (whole && box.bottom - box.top < 200 && style.display !== 'contents' && !style.textIndent.startsWith('-')) return box;
+  if (whole && box.bottom - box.top < 200 && display !== 'contents' && !style.textIndent.startsWith('-')) return box;
   return textRects(text).map((rect) => overlap(rect, reach)).filter(hasArea).reduce((/** @type {Box | undefined} */ all, rect) => (all ? union(all, rect) : rect), undefined);
 }
 
@@ -76,20 +57,21 @@ const POINTING_CURSORS = words('pointer grab move col-resize row-resize ew-resiz
  * @param {Element} element @param {Place} own @param {Place} outer @param {ReturnType<typeof styleHints>} hints
  */
 function reactionOf(element, own, outer, hints) {
-  if (element === document.body || element === document.documentElement || groupRole(element)) return '';
+  if (tagOf(element) === 'body' || tagOf(element) === 'html' || groupRole(element)) return '';
   const { cursor } = own.style;
   if (is(element, '[draggable=true]')) return 'clickable';
   if (POINTING_CURSORS.has(cursor) && cursor !== outer.style.cursor && !own.mute) return 'clickable';
+  const heard = eventsHeard(element), listens = (/** @type {string[]} */ types) => heard.some((type) => types.includes(type));
   // A listener on a big or crowded element serves the things in it.
   const compact = () => areaOf(own.box) < areaOf(viewport()) / 2 && rawText(element).length < 600;
   const crowded = () => [...element.children].filter((child) => tidy(rawText(child))).length > 1 && hasLikeChildren(element);
-  if (listensFor(element, PRESSES) && (tagOf(element) === 'canvas' || compact() && !crowded())) return 'clickable';
-  if (listensFor(element, ['drop', 'dragover']) && compact()) return 'dropzone';
+  if (listens(PRESSES) && (tagOf(element) === 'canvas' || compact() && !crowded())) return 'clickable';
+  if (listens(['drop', 'dragover']) && compact()) return 'dropzone';
   if (own.inControl) return '';
   const bare = () => compact() && !element.querySelector(NATIVE_CONTROLS);
   if (is(element, '[tabindex]:not([tabindex^="-"]),[aria-haspopup],[aria-expanded],[aria-sort],[aria-selected]') && bare() && !crowded()) return 'clickable';
   if (outer.delegated && (is(element, hints.reactive) || isListedChoice(element, outer)) && bare() && !crowded()) return 'clickable';
-  return (listensFor(element, HOVERS) || is(element, hints.revealing)) && bare() && !crowded() ? 'hoverable' : '';
+  return (listens(HOVERS) || is(element, hints.revealing)) && bare() && !crowded() ? 'hoverable' : '';
 }
 
 /** Whether an element is a list of like things, not one thing. @param {Element} element */
@@ -104,7 +86,7 @@ function hasLikeChildren(element) {
 function isListedChoice(element, outer) {
   if (listensFor(outer.element, PRESSES) && outer.element !== document.body && outer.element.children.length > 1 && hasLikeChildren(outer.element)) return true;
   if (tagOf(element) === 'tr' && lineage(element).slice(1, 3).some((link) => listensFor(link, PRESSES))) return true;
-  return element.hasAttributes() && element.getAttributeNames().some((name) =>
+  return attributeNamesOf(element).some((name) =>
     /^(data-(action|click|toggle|bs-toggle|cmd|command|href|url|value|id)|ng-click|hx-(get|post|put|delete)|jsaction|wire:click|phx-click)$/.test(name));
 }
 

@@ -38,10 +38,9 @@ function readableHTML(root) {
   const start = root ? elementOf(root) : document.documentElement;
   if (!start) return '';
   const bounds = root ? { shown: EVERYWHERE, reach: EVERYWHERE } : pageBounds(viewport());
-  const place = { element: start, style: getComputedStyle(start), box: rectOf(start), bounds, anchored: bounds, fixed: { shown: viewport(), reach: viewport() }, background: 'rgb(255, 255, 255)' };
   readSize = 0;
   try {
-    return readNode(start, place, false).toWellFormed();
+    return readNode(start, rootPlace(start, getComputedStyle(start), bounds, viewport()), false).toWellFormed();
   } finally {
     tablesRead.clear();
   }
@@ -75,15 +74,14 @@ function readNode(node, outer, inTable) {
     return /^pre/.test(outer.style.whiteSpace) && !inTable && !outer.element.closest('pre') ? text.replaceAll('\n', '<br>') : text;
   }
   if (!(node instanceof Element) || SKIPPED_TAGS.has(tagOf(node))) return '';
-  const style = getComputedStyle(node), own = tagOf(node);
-  if (style.display === 'none' || style.contentVisibility === 'hidden') return '';
-  const places = placesOf(node, style, outer);
-  if (places.own.ghost) return '';
+  const places = placesOf(node, outer), own = tagOf(node);
+  if (!places || places.own.ghost || places.own.style.contentVisibility === 'hidden') return '';
   if (FRAME_TAGS.has(own)) return seenBox(node, places.own) ? `<iframe id=${idOf(node)}></iframe>` : '';
   if (FIELD_TAGS.has(own)) return seenBox(node, places.own) && !isPassword(node) ? ` ${escapeHTML(checkedState(node) === undefined ? fieldValue(node) : checkedState(node) ? '☑' : '☐')} ` : '';
   if (own === 'img') return seenBox(node, places.own) ? escapeHTML(attr(node, 'alt') ?? '') : '';
 
-  let tag = ROLE_TAGS[ariaRole(node)] ?? (READ_TAGS.has(own) ? own : /^(inline|contents)/.test(style.display) ? 'span' : 'div');
+  const { display } = places.own;
+  let tag = ROLE_TAGS[ariaRole(node)] ?? (READ_TAGS.has(own) ? own : /^(inline|contents)/.test(display) ? 'span' : 'div');
   // A table that lays out other tables or whole sections holds no data.
   if (/^t(able|head|body|foot|r|d|h)$/.test(own) && tableOf(node).layout) tag = 'div';
   if (tag === 'tr') countRow(node);
@@ -92,7 +90,7 @@ function readNode(node, outer, inTable) {
   if (VOID_TAGS.has(tag)) return `<${tag}>`;
   const inner = { ...places.inner, inControl: outer.inControl || own === 'a' || own === 'button' };
   const content = childrenOf(node).map((child) => readNode(child, inner, inTable || tag === 'td' || tag === 'th')).join('');
-  const pad = tag === 'span' && (own === 'br' || !/^(inline|contents)$/.test(style.display)) ? ' ' : '';
+  const pad = tag === 'span' && (own === 'br' || !/^(inline|contents)$/.test(display)) ? ' ' : '';
   if (tag === 'span' || tag === 'div' && node.querySelector(':scope > [role=row]') && !ROLE_TAGS[ariaRole(node)]) return pad + content + pad;
   const href = node instanceof HTMLAnchorElement && /^(https?|mailto|tel):/.test(node.href) ? ` href="${escapeHTML(node.href)}"` : '';
   if (tag === 'a' && (!href || !content.trim())) return content;

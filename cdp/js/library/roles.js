@@ -144,9 +144,8 @@ function fieldValue(element) {
 function shortAddress(href) {
   const url = URL.parse(href, document.baseURI);
   if (!url || /^(javascript|data|blob):$/.test(url.protocol) || href === '#') return '';
-  if (url.origin !== location.origin) return url.href.replace(/^https:\/\/(www\.)?|\/$/g, '');
-  if (url.pathname === location.pathname && url.search === location.search && url.hash) return url.hash;
-  return url.pathname + url.search + url.hash;
+  if (url.hash && url.href.split('#')[0] === document.URL.split('#')[0]) return url.hash;
+  return url.origin === location.origin ? url.pathname + url.search + url.hash : url.href.replace(/^https:\/\/(www\.)?|\/$/g, '');
 }
 
 const quote = (/** @type {string} */ text) => JSON.stringify(text).replace(/[\u2028\u2029\u0085]/g, ' ');

@@ -79,7 +79,8 @@ function flatten(items, depth, entries) {
 
 /** The element that lies over the whole viewport, if any. */
 function backdrop() {
-  const modal = queryAll(':modal').at(-1);
+  // Chrome finds a tag several times quicker than a state.
+  const modal = queryAll(document.fullscreenElement ? ':modal' : 'dialog:modal').at(-1);
   if (modal) return modal;
   const view = viewport();
   for (const [across, down] of [[0.02, 0.5], [0.98, 0.97]]) {

@@ -15,10 +15,6 @@ const TEXT_FRAME = 7, UID_FRAME = 9;
  *   control?: boolean, frame?: Box, items?: Item[]}} Line
  * @typedef {{gap: number, nodes: Node[], place: Place, items: Item[], walked?: boolean}} Aside
  * @typedef {Line | Aside} Item
- *
- * What a node inherits from its ancestors. `anchored` and `fixed` are the bounds for absolutely placed and fixed children.
- * @typedef {{element: Element, style: CSSStyleDeclaration, box: Box, bounds: Bounds, anchored: Bounds, fixed: Bounds, background: string, layer?: Element,
- *   ghost?: boolean, mute?: boolean, inControl?: boolean, delegated?: boolean, whole?: boolean}} Place
  */
 
 /** Gathers lines, and joins the text between them. */
@@ -37,7 +33,7 @@ class Lines {
   }
 
   flush() {
-    const text = tidy(this.text).replace(/^(\| ?)+|( ?\|)+$/g, '');
+    const text = this.open ? tidy(this.text).replace(/^(\| ?)+|( ?\|)+$/g, '') : '';
     // Long paragraphs are cut at spaces, so that a budget can take a part of them.
     // The punctuation between two links is not worth a line.
     if (this.open && !(this.items.length && /^[.,;:()|·•»› ]*$/.test(text))) for (const part of text.match(/.{1,500}(?: |$)|.{1,500}/gu) ?? []) this.items.push({ ...this.open, name: part.trim() });
@@ -60,16 +56,19 @@ class Walk {
   size = 0;
   hints = styleHints();
   /** Things to drag need places to drop them, which pages do not mark. */
-  dragging = Boolean(document.querySelector('[draggable=true],[aria-roledescription*=sortable],[aria-roledescription*=draggable],.ui-draggable'));
+  dragging = queryMarkup('[draggable=true],[aria-roledescription*=sortable],[aria-roledescription*=draggable],.ui-draggable').length > 0;
 
   /** @param {Box} view the part of the viewport that is on screen */
   constructor(view) {
     this.view = view;
-    const controls = queryAll(NATIVE_CONTROLS);
-    const floating = queryAll(`${this.hints.pinned},[style*=fixed],dialog[open],:popover-open`);
+    const controls = queryMarkup(NATIVE_CONTROLS);
+    const floating = [...queryMarkup(this.hints.pinned), ...queryMarkup('[style*=fixed],dialog[open],[popover]')];
     // These can be on screen when their ancestors are not.
     this.onScreen = new Set([...floating, ...controls.length < 3000 ? controls : []]
-      .filter((element) => hasArea(overlap(rectOf(element), view))).flatMap(lineage));
+      .filter((element) => {
+        const box = rectOf(element);
+        return box.top < view.bottom && hasArea(overlap(box, view));
+      }).flatMap(lineage));
   }
 
   /** @param {Element} root @param {boolean} whole */
@@ -77,9 +76,8 @@ class Walk {
     const bounds = pageBounds(this.view), lines = new Lines();
     const delegated = [window, document, ...lineage(parentOf(root))].some((node) => listensFor(node, PRESSES));
     const style = getComputedStyle(parentOf(root) ?? root);
-    const fixed = { shown: this.view, reach: viewport() };
     const own = root === document.documentElement ? bounds : { shown: this.view, reach: EVERYWHERE };
-    this.visit(root, { element: root, style, box: rectOf(root), bounds: own, anchored: own, fixed, background: 'rgb(255, 255, 255)', delegated, whole }, lines);
+    this.visit(root, { ...rootPlace(root, style, own, this.view), delegated, whole }, lines);
     return lines.flush();
   }
 
@@ -123,7 +121,8 @@ class Walk {
     for (const node of nodes) {
       if (node instanceof Text) this.visitText(node, place, lines);
       else if (node instanceof Element && !SKIPPED_TAGS.has(tagOf(node))) {
-        if (place.whole || INLINE_TAGS.has(tagOf(node)) || !this.putAside([node], rectOf(node), place, lines)) this.visit(node, place, lines);
+        const box = place.whole || INLINE_TAGS.has(tagOf(node)) ? undefined : measure(node);
+        if (!box || !this.putAside([node], box, place, lines)) this.visit(node, place, lines, box);
       }
     }
   }
@@ -153,16 +152,15 @@ class Walk {
     return { role, name, element, box: overlap(box, place.bounds.shown), gap: this.gapOf(box, place.bounds), layer: place.layer };
   }
 
-  /** @param {Element} element @param {Place} outer @param {Lines} lines */
-  visit(element, outer, lines) {
-    const style = getComputedStyle(element), { display } = style;
-    if (display === 'none') return;
-    const tag = tagOf(element);
+  /** @param {Element} element @param {Place} outer @param {Lines} lines @param {Box} [box] */
+  visit(element, outer, lines, box) {
+    const places = placesOf(element, outer, box);
+    if (!places) return;
+    const { own, inner } = places, { display } = own, tag = tagOf(element);
     if (tag === 'br') {
       lines.text += ' ';
       return;
     }
-    const { own, inner } = placesOf(element, style, outer);
     // A transparent field over a styled box is still the thing to operate.
     if (own.ghost && !FIELD_TAGS.has(tag) && (outer.ghost || !element.querySelector('input,select'))) return;
     if (mayHideRoot(element, own.box)) this.suspects.push(element);
@@ -301,7 +299,7 @@ class Walk {
 const isText = (item) => Boolean(item && 'role' in item && !item.role && !item.items?.length);
 
 /** Flex layout makes blocks of the words in a row, but they still read as one line. @param {Element} element @param {Place} outer */
-const isFlexWord = (element, outer) => INLINE_TAGS.has(tagOf(element)) && outer.style.display.endsWith('flex') && outer.style.flexDirection === 'row';
+const isFlexWord = (element, outer) => INLINE_TAGS.has(tagOf(element)) && outer.display.endsWith('flex') && outer.style.flexDirection === 'row';
 
 /** @param {Element} pane @param {CSSStyleDeclaration} style */
 function scrollState(pane, style) {
