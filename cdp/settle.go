@@ -141,6 +141,7 @@ func (a *action) settle(ctx context.Context) error {
 			return t.loadFailure(a.began)
 		}
 		if pause != nil {
+			t.loadLibraryEarly(ctx)
 			select {
 			case <-pause:
 			case <-changed:
@@ -150,6 +151,15 @@ func (a *action) settle(ctx context.Context) error {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
+	}
+}
+
+// loadLibraryEarly uses the time in which a new document waits for its scripts and styles. Later each call would queue behind its layout.
+func (t *Tab) loadLibraryEarly(ctx context.Context) {
+	if t.browser.locked(func() bool { l := t.activity.loading(t.main.id); return l != nil && l.committed }) {
+		ctx, cancel := context.WithTimeout(ctx, roundLimit)
+		defer cancel()
+		_, _ = t.main.world(ctx) // whatever reads the page next reports the failure
 	}
 }
 

@@ -29,6 +29,19 @@ func TestClickScrollsNestedPanesByWheel(t *testing.T) {
 	Contains(t, u.do("click", Obj{"uid": u.uid("Deep")}), ": 3 (")
 }
 
+func TestClickFollowsAPageThatScrollsByItself(t *testing.T) {
+	for name, script := range map[string]string{
+		"eased": `addEventListener('wheel', (e) => { e.preventDefault(); let left = 10; (function ease() { scrollBy(0, e.deltaY / 10); if (--left) requestAnimationFrame(ease) })() }, {passive: false})`,
+		"grown": `addEventListener('scroll', () => requestAnimationFrame(() => requestAnimationFrame(() => b.style.marginLeft = '300px')), {once: true})`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			u := at(t, `<div style="height:3000px"></div><button id=b>Far</button><div style="height:3000px"></div><script>const hits = []; addEventListener('click', (e) => hits.push(e.target.id));`+script+`</script>`)
+			u.do("click", Obj{"selector": "#b"})
+			Equal(t, u.Eval("hits.join()"), "b")
+		})
+	}
+}
+
 func TestTypeAppendsReplacesAndSends(t *testing.T) {
 	u := at(t, `<form onsubmit="document.title = 'sent ' + q.value; return false"><input id=q aria-label=Query value="old text"></form>
 		<input aria-label=Short maxlength=3><div contenteditable aria-label=Editor id=e><p>First</p></div><textarea aria-label=Essay id=essay></textarea>`)

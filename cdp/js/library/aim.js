@@ -9,6 +9,9 @@ const SAMPLES = [0.5, 0.25, 0.75, 0.08, 0.92].flatMap((y, _, all) => all.map((x)
 /** Where in its pane a covered target is put, try by try, to get it out from under bars. */
 const CLEARINGS = [0.5, 0.75, 0.25, 0.92, 0.08];
 
+/** Where the wheel turn of the last aim should take a pane. @type {{pane: Element} & Point | undefined} */
+let wheelGoal;
+
 /** @param {Box} box */
 const samplesOf = (box) => SAMPLES.map(({ x, y }) => ({ x: box.left + (box.right - box.left) * x, y: box.top + (box.bottom - box.top) * y }));
 
@@ -71,6 +74,9 @@ function approach(element, box, height) {
   const move = moves.at(-1);
   if (!move) return undefined;
   const point = wheelPoint(move.pane, move.delta);
+  // Input finds its way into a frame by the last picture drawn, so there the frame after the scroll is needed too.
+  const direct = window === window.top && !FRAME_TAGS.has(tagOf(element));
+  wheelGoal = point && direct ? { pane: move.pane, x: move.pane.scrollLeft + move.delta.x, y: move.pane.scrollTop + move.delta.y } : undefined;
   if (point) return { point, wheel: move.delta };
   move.pane.scrollBy({ left: move.delta.x, top: move.delta.y, behavior: 'instant' });
   return { scrolled: true };
@@ -174,12 +180,15 @@ function mainPane(delta) {
   return { point: FRAME_TAGS.has(tagOf(chosen)) ? middle : wheelPoint(chosen, delta) ?? middle };
 }
 
-/** Resolves when nothing has scrolled for a frame. @param {number} since @returns {Promise<boolean>} whether anything scrolled */
+/** Resolves when a pane is where the aim wanted it, or nothing has scrolled for a frame. @param {number} since @returns {Promise<boolean>} whether anything scrolled */
 async function scrollEnd(since) {
+  const goal = wheelGoal;
+  wheelGoal = undefined;
+  const arrived = () => goal && lastScroll >= since && Math.hypot(goal.pane.scrollLeft - goal.x, goal.pane.scrollTop - goal.y) < 1;
   for (let frames = 0; frames < 40; frames++) {
     const before = lastScroll;
     await nextFrame();
-    if (lastScroll === before && (lastScroll >= since || frames > 2)) break;
+    if (arrived() || lastScroll === before && (lastScroll >= since || frames > 2)) break;
   }
   return lastScroll >= since;
 }
