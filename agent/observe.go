@@ -28,7 +28,7 @@ type observation struct {
 	snapshot  cdp.Snapshot
 	screen    *picture.Canvas   // nil if the page could not be photographed
 	marked    []byte            // the picture for the model, at CSS size
-	annotated *picture.Canvas   // with the points that this step has pressed
+	pressed   []cdp.Point       // in this step
 	sightings int               // how often this step has asked the locator
 	points    map[int]cdp.Point // of the uids that OmniParser found
 }

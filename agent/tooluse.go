@@ -76,10 +76,13 @@ func (r *run) annotate(at *cdp.Point) {
 	if at == nil || r.page.screen == nil {
 		return
 	}
-	if r.page.annotated == nil {
-		r.page.annotated = r.page.screen
-	}
-	r.page.annotated = r.page.annotated.Clone()
-	r.page.annotated.Target(at.X, at.Y)
-	r.folder.Draw(r.turnFile("screenshot_annotated.png"), r.page.annotated.PNG)
+	r.page.pressed = append(r.page.pressed, *at)
+	screen, pressed := r.page.screen, r.page.pressed
+	r.folder.DrawSoon(r.turnFile("screenshot_annotated.png"), func() []byte {
+		canvas := screen.Clone()
+		for _, point := range pressed {
+			canvas.Target(point.X, point.Y)
+		}
+		return canvas.PNG()
+	})
 }

@@ -5,6 +5,7 @@ package trajectory
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -26,8 +27,9 @@ const backlog = 32
 type Writer struct {
 	Dir string
 
-	queue  chan func() error
-	failed chan error
+	queue   chan func() error
+	failed  chan error
+	release func() // lets the last DrawSoon begin
 }
 
 // Create makes a folder for a run that starts now.
@@ -45,7 +47,7 @@ func Create(root string) (*Writer, error) {
 }
 
 func newWriter(dir string) *Writer {
-	w := &Writer{Dir: dir, queue: make(chan func() error, backlog), failed: make(chan error, 1)}
+	w := &Writer{Dir: dir, queue: make(chan func() error, backlog), failed: make(chan error, 1), release: func() {}}
 	go w.drain()
 	return w
 }
@@ -63,6 +65,7 @@ func Turn(step int, name string) string { return filepath.Join(fmt.Sprintf("turn
 
 // Draw writes a file whose content is made in the background.
 func (w *Writer) Draw(name string, content func() []byte) {
+	w.release()
 	w.queue <- func() (err error) {
 		// Nothing else recovers on this goroutine, and a panic here would end every task.
 		defer func() {
@@ -76,6 +79,16 @@ func (w *Writer) Draw(name string, content func() []byte) {
 		}
 		return files.Replace(path, content())
 	}
+}
+
+// DrawSoon is Draw, but begins with the next file, or after half a second. Until then the cores are left to what the run waits for.
+func (w *Writer) DrawSoon(name string, content func() []byte) {
+	held, release := context.WithTimeout(context.Background(), 500*time.Millisecond)
+	w.Draw(name, func() []byte {
+		<-held.Done()
+		return content()
+	})
+	w.release = release
 }
 
 // Write writes a file.
@@ -96,6 +109,7 @@ func (w *Writer) WriteJSON(name string, value any) {
 
 // Finish waits for the files, and returns the first failure.
 func (w *Writer) Finish() error {
+	w.release()
 	close(w.queue)
 	return <-w.failed
 }

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	. "browseragent/testkit"
 	"browseragent/trajectory"
@@ -45,6 +46,26 @@ func TestFinishLeavesEveryFileAndReportsAFault(t *testing.T) {
 
 	_, err := trajectory.Create(filepath.Join(w.Dir, "turn_0049/elements.json"))
 	Contains(t, fmt.Sprint(err), "TRAJECTORY_DIR")
+}
+
+func TestDrawSoonWaitsForTheNextFileOrHalfASecond(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := create(t, t.TempDir())
+		for name, then := range map[string]func(){"next": func() { w.Write("other", nil) }, "idle": func() { time.Sleep(time.Second) }} {
+			w.DrawSoon(name, func() []byte { return []byte(name) })
+			synctest.Wait()
+			_, err := os.Stat(filepath.Join(w.Dir, name))
+			Equal(t, os.IsNotExist(err), true)
+			then()
+			synctest.Wait()
+			Equal(t, read(t, w, name), name)
+		}
+		began := time.Now()
+		w.DrawSoon("last", func() []byte { return []byte("last") })
+		Must(t, w.Finish())
+		Equal(t, read(t, w, "last"), "last")
+		Equal(t, time.Since(began), 0)
+	})
 }
 
 func TestSummaryKeepsTextAsText(t *testing.T) {
