@@ -106,7 +106,7 @@ func TestOnlyItsAnchorClipsWhatIsOutOfTheFlow(t *testing.T) {
 
 func TestEachLookFindsWhatFloatsOutOfAFarBlock(t *testing.T) {
 	u := at(t, `<style>:checked + p {position:fixed;top:0}</style><div id=host><template shadowrootmode=open>
-		<p>Top</p><slot></slot><footer>Far</footer></template>`+longPage(300)+`<div id=far><div><p id=note>By style</p></div><div><input id=box type=checkbox><p>By state</p></div></div></div>`)
+		<p>Top</p><slot></slot><footer>Far</footer></template>`+longPage(300)+`<div id=far><div>Beside<p id=note>By style</p></div><div><input id=box type=checkbox><p>By state</p></div></div></div>`)
 	for _, change := range [][2]string{
 		{"By state", `box.checked = true`},
 		{"By style", `note.style.cssText = 'position:fixed;top:0'`},
