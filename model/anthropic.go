@@ -14,8 +14,6 @@ import (
 // outputCap leaves room for thinking, and is within every current Claude model's limit.
 const outputCap = 8192
 
-var ephemeral = map[string]string{"type": "ephemeral"}
-
 // anthropicAPI is the Messages API, which caches only the prefix that is marked.
 type anthropicAPI struct{}
 
@@ -25,6 +23,11 @@ func (anthropicAPI) complete(ctx context.Context, c *Client, request Request) (s
 		anthropic.WithBaseURL(c.base), anthropic.WithHTTPClient(c.http))
 	if err != nil {
 		return "", err
+	}
+	system := llms.TextParts(llms.ChatMessageTypeSystem, request.System)
+	// The rules are cached apart, for the next task.
+	if request.System != "" && request.lastStable() >= 0 {
+		system.Parts[0] = llms.WithCacheControl(system.Parts[0], anthropic.EphemeralCache())
 	}
 	user := llms.MessageContent{Role: llms.ChatMessageTypeHuman}
 	for i, part := range request.Parts {
@@ -36,7 +39,7 @@ func (anthropicAPI) complete(ctx context.Context, c *Client, request Request) (s
 		}
 		user.Parts = append(user.Parts, content)
 	}
-	response, err := client.GenerateContent(ctx, []llms.MessageContent{llms.TextParts(llms.ChatMessageTypeSystem, request.System), user}, llms.WithMaxTokens(outputCap))
+	response, err := client.GenerateContent(ctx, []llms.MessageContent{system, user}, llms.WithMaxTokens(outputCap))
 	if errors.Is(err, anthropic.ErrEmptyResponse) {
 		return "", nil
 	} else if err != nil {
@@ -49,17 +52,12 @@ func (anthropicAPI) complete(ctx context.Context, c *Client, request Request) (s
 	return text.String(), nil
 }
 
-// mend drops the temperature, which the library always sends and newer models refuse, and has the rules cached apart, for the next task.
-func (anthropicAPI) mend(_ *Client, body map[string]any, request Request) {
-	delete(body, "temperature")
-	if request.System != "" && request.lastStable() >= 0 {
-		body["system"] = []map[string]any{{"type": "text", "text": request.System, "cache_control": ephemeral}}
-	}
-}
+// mend drops the temperature, which the library sets to 0 unless it knows that the model refuses one.
+func (anthropicAPI) mend(_ *Client, body map[string]any, _ Request) { delete(body, "temperature") }
 
 func (anthropicAPI) answerKey() string { return "content" }
 
-// textBlocksOnly drops the blocks of a reply that the library fails on, such as redacted thinking.
+// textBlocksOnly drops a reply's other blocks, because the library fails on a kind that it does not know.
 func textBlocksOnly(content any) []any {
 	blocks, _ := content.([]any)
 	return slices.DeleteFunc(blocks, func(block any) bool {

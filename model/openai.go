@@ -76,6 +76,6 @@ func (openAI) mend(c *Client, body map[string]any, request Request) {
 			part.(map[string]any)["prompt_cache_breakpoint"] = map[string]string{"mode": "explicit"}
 		}
 	} else if c.takesCacheControl() && at >= 0 {
-		parts[at].(map[string]any)["cache_control"] = ephemeral
+		parts[at].(map[string]any)["cache_control"] = map[string]string{"type": "ephemeral"}
 	}
 }

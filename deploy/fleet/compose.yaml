@@ -9,7 +9,7 @@ x-routes: &routes
   ROUTE_2: nats://route:${NATS_PASSWORD}@nats-2:6222
 
 x-nats: &nats
-  image: nats:2.15.3-alpine
+  image: nats:2.15.4-alpine
   command: [--config, /nats.conf]
   configs: [nats.conf]
   healthcheck:

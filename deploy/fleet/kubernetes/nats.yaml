@@ -44,7 +44,7 @@ spec:
             matchLabels: {app.kubernetes.io/name: browser-agent-nats}
       containers:
         - name: nats
-          image: nats:2.15.3-alpine
+          image: nats:2.15.4-alpine
           args: [--config, /config/nats.conf]
           env:
             - name: SERVER_NAME
