@@ -2,6 +2,7 @@ package cdp
 
 import (
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -12,28 +13,31 @@ import (
 )
 
 const (
-	// A page announces a navigation or a popup a moment before the browser starts it, and some never start.
+	// A page announces a navigation, a popup or a download a moment before the browser starts it, and some never start.
 	requestPatience = 700 * time.Millisecond
 	popupPatience   = 1500 * time.Millisecond
+	filePatience    = 1500 * time.Millisecond
 )
 
 // activity is what the browser has told us that a tab is doing.
 type activity struct {
-	loads       map[string]*load    // by frame id
-	requests    map[string]*request // by request id
-	frameBirth  map[string]time.Time
-	hasFrames   bool
-	popupAsked  time.Time // zero once that tab has come
-	lastPopup   time.Time
-	popupURL    string
-	committed   time.Time // the last new document in the top frame
-	loaded      bool      // that document's load event has fired
-	submitted   time.Time // the last request other than a GET
-	lastTraffic time.Time
-	status      int    // of the top document
-	failure     string // why the top frame's last load failed
-	failedURL   string
-	arrival     arrival
+	loads        map[string]*load    // by frame id
+	requests     map[string]*request // by request id
+	frameBirth   map[string]time.Time
+	hasFrames    bool
+	popupAsked   time.Time // zero once that tab has come
+	lastPopup    time.Time
+	popupURL     string
+	fileAnswered time.Time // the last load that ended in something other than a document
+	lastDownload time.Time
+	committed    time.Time // the last new document in the top frame
+	loaded       bool      // that document's load event has fired
+	submitted    time.Time // the last request other than a GET
+	lastTraffic  time.Time
+	status       int    // of the top document
+	failure      string // why the top frame's last load failed
+	failedURL    string
+	arrival      arrival
 }
 
 // load is a frame's way to a new document, up to DOMContentLoaded.
@@ -50,6 +54,7 @@ type request struct {
 	url, frame string
 	loader     string
 	code       bool // a script or a style sheet
+	hasContent bool // it was answered, and not with 204 or 205
 }
 
 func newActivity() activity {
@@ -235,7 +240,7 @@ func (s *session) followNetwork(event wire.Event) bool {
 			a.lastTraffic = time.Now()
 			// The script of a worker has no loader, and its end is reported to the worker.
 			if e.LoaderID != "" && a.requests[e.RequestID] == nil {
-				a.requests[e.RequestID] = &request{a.lastTraffic, e.Request.URL, e.FrameID, e.LoaderID, e.Type == "Script" || e.Type == "Stylesheet"}
+				a.requests[e.RequestID] = &request{began: a.lastTraffic, url: e.Request.URL, frame: e.FrameID, loader: e.LoaderID, code: e.Type == "Script" || e.Type == "Stylesheet"}
 			}
 			if method := e.Request.Method; method != "GET" && method != "HEAD" && method != "OPTIONS" {
 				a.submitted = a.lastTraffic
@@ -253,6 +258,9 @@ func (s *session) followNetwork(event wire.Event) bool {
 			if e.Type == "Document" && e.FrameID == t.main.id {
 				a.status = e.Response.Status
 			}
+			if r := a.requests[e.RequestID]; r != nil {
+				r.hasContent = e.Response.Status != http.StatusNoContent && e.Response.Status != http.StatusResetContent
+			}
 			s.screenAnswer(e)
 		})
 		return false
@@ -266,7 +274,9 @@ func (s *session) followNetwork(event wire.Event) bool {
 			}
 			// An aborted load brings no document: it was a download, an empty reply, or replaced.
 			if l := a.loads[r.frame]; e.ErrorText == "net::ERR_ABORTED" && l != nil && l.loader == r.loader && !l.committed {
-				delete(a.loads, r.frame)
+				if delete(a.loads, r.frame); r.hasContent {
+					a.fileAnswered = time.Now()
+				}
 			} else if e.ErrorText != "net::ERR_ABORTED" && r.frame == t.main.id {
 				a.failure = e.ErrorText
 			}

@@ -57,7 +57,7 @@ func (b *Browser) downloadBegan(l *link, e proto.BrowserDownloadWillBegin) {
 	if d.limited = tab == nil || tab.driven; tab == nil || tab.workspace == nil {
 		return
 	}
-	d.workspace, d.context = tab.workspace, tab.context
+	d.workspace, d.context, tab.activity.lastDownload = tab.workspace, tab.context, d.began
 	if limit := cmp.Or(b.options.Downloads.Count, defaultDownloadCount); d.limited && tab.countDownload() > limit {
 		l.cancelDownload(e.GUID, fmt.Sprintf("the limit of MAX_DOWNLOADS=%d has been reached", limit))
 	}

@@ -101,11 +101,7 @@ func (t *Tab) depart(ctx context.Context, request wire.Request, limit time.Durat
 		return err
 	}
 	if result.ErrorText == "net::ERR_ABORTED" {
-		// It may be a download, which is announced a moment later.
-		limited, cancel := context.WithTimeout(ctx, 100*time.Millisecond)
-		defer cancel()
-		_ = t.browser.await(limited, func() bool { return len(t.session.link.downloads) > 0 })
-		return nil
+		return nil // a download, or an empty reply
 	}
 	if _, direct := request.(proto.PageNavigate); direct && result.LoaderID == "" {
 		return nil

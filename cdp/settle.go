@@ -18,6 +18,9 @@ const (
 	roundLimit = time.Second
 )
 
+// comingDownload is also the library's word for a link that has asked for one. It cannot see that download begin.
+const comingDownload = "a download to begin"
+
 // Effect is what an action brought about.
 type Effect struct {
 	Tab       *Tab // where it ended: its own tab, a tab that it opened, or the opener of one that it closed; nil if none is left
@@ -206,6 +209,9 @@ func (a *action) browserWork() (pending []string, deadline time.Time) {
 	if activity.popupAsked.After(a.began) && time.Since(activity.popupAsked) < popupPatience {
 		pending = append(pending, "a new tab")
 	}
+	if at := activity.fileAnswered; at.After(a.began) && activity.lastDownload.Before(at) && time.Since(at) < filePatience {
+		pending = append(pending, comingDownload)
+	}
 	for _, r := range activity.requests {
 		if r.code && r.began.After(a.began) && (r.frame == t.main.id || t.worlds[r.frame] != nil) {
 			pending = append(pending, shortURL(r.url))
@@ -234,6 +240,9 @@ func (a *action) pageWork(ctx context.Context) []string {
 		return t.opener != nil && t.openedAt.After(a.began) && t.activity.committed.IsZero() && t.opener.obstacle() == nil
 	}) {
 		pending = append(pending, a.workIn(ctx, t.opener)...)
+	}
+	if t.browser.locked(func() bool { return t.activity.lastDownload.After(a.began) }) {
+		return slices.DeleteFunc(pending, func(work string) bool { return work == comingDownload })
 	}
 	return pending
 }

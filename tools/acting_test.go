@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	. "browseragent/testkit"
 )
@@ -143,6 +144,24 @@ func TestDownloadsGetSafeUniqueNames(t *testing.T) {
 	Contains(t, u.do("navigate", Obj{"url": u.site.URL + "/file"}), "list-1.csv")
 	data, _ := os.ReadFile(filepath.Join(u.Files.OutputDir, "list-1.csv"))
 	Equal(t, string(data), "a,b")
+}
+
+func TestClickWaitsForEachKindOfDownload(t *testing.T) {
+	u := at(t, `<a href=/slow download=slow.txt>Slow</a> <a href=/slow download=stopped.txt>Stopped</a> <a href=/lost download=lost.txt>Lost</a> <a href=/empty>Empty</a>
+		<button onclick="save({download: 'made.txt'})">Named</button> <button onclick="save({})">Unnamed</button><script>
+		const save = (name) => Object.assign(document.createElement('a'), name, {href: URL.createObjectURL(new Blob(['x'], {type: 'application/zip'}))}).click();
+		navigation.addEventListener('navigate', (e) => e.downloadRequest === 'stopped.txt' && e.preventDefault())</script>`)
+	u.site.Mux.HandleFunc("/slow", func(w http.ResponseWriter, _ *http.Request) {
+		time.Sleep(400 * time.Millisecond)
+		_, _ = w.Write([]byte("late"))
+	})
+	u.site.Mux.HandleFunc("/empty", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNoContent) })
+	for text, outcome := range map[string]string{"Slow": "Downloaded slow.txt", "Lost": "download of lost.txt failed", "Named": "Downloaded made.txt", "Unnamed": ".zip to "} {
+		Contains(t, u.do("click", Obj{"text": text}), outcome)
+	}
+	for _, text := range []string{"Stopped", "Empty"} {
+		Lacks(t, u.do("click", Obj{"text": text}), "ownload")
+	}
 }
 
 func TestAnotherActionDismissesADialog(t *testing.T) {

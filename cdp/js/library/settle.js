@@ -23,6 +23,14 @@ const changes = new MutationObserver((records) => {
 });
 const onScroll = () => { lastScroll = Date.now(); };
 
+/** Chrome tells nothing of a `download` link until its server answers. @type {{at: number, event: NavigateEvent} | undefined} */
+let downloadAsked;
+
+/** @param {NavigateEvent} event */
+function onNavigate(event) {
+  if (event.downloadRequest !== null) downloadAsked = { at: Date.now(), event };
+}
+
 const INPUT_ENDS = ['pointerup', 'pointermove', 'keyup', 'input'];
 /** Chrome draws at once after input, before we can ask. `changes` is how many that frame shows. @type {{at: number, drawn: Promise<void>, changes?: number} | undefined} */
 let frameOfInput;
@@ -39,6 +47,7 @@ function startWatching() {
   watching = true;
   for (const scope of scopes().slice(0, 300)) changes.observe(scope, { subtree: true, childList: true, attributes: true, characterData: true });
   addEventListener('scroll', onScroll, { capture: true, passive: true });
+  navigation.addEventListener('navigate', onNavigate);
   for (const type of INPUT_ENDS) addEventListener(type, onInput, { capture: true, passive: true });
 }
 
@@ -47,6 +56,7 @@ function stopWatching() {
   changes.disconnect();
   changed.clear();
   removeEventListener('scroll', onScroll, true);
+  navigation.removeEventListener('navigate', onNavigate);
   for (const type of INPUT_ENDS) removeEventListener(type, onInput, true);
   frameOfInput = undefined;
 }
@@ -140,6 +150,7 @@ async function pendingWork(since, drawn, gotInput) {
   if (!all.length) softSince = 0;
   else if (Date.now() - Math.max(lastChange, softSince ||= Date.now()) < 60) return ['an animation'];
   const age = Date.now() - since, fresh = performance.timeOrigin >= since - 50;
+  if (downloadAsked && downloadAsked.at >= since && !downloadAsked.event.defaultPrevented) pending.push('a download to begin');
   if (lastScroll >= asked && age < 1500) pending.push('scrolling');
   // Without the hook from the start, some of the page's work is out of sight, and only its effects show.
   if (!hookedEarly && age < 1000 && Date.now() - Math.max(lastChange, since, libraryStart) < 100) pending.push('changes to the page');
