@@ -87,7 +87,7 @@ func (s *Service) create(ctx context.Context, id string, request Request) (*Task
 	if err := s.enqueue(ctx, t); err != nil {
 		return nil, err
 	}
-	if err = s.jobs.put(ctx, id, job); err == nil && len(request.Hooks) > 0 {
+	if err = s.jobs.add(ctx, id, job); err == nil && len(request.Hooks) > 0 {
 		_, err = s.tasks.put(ctx, "hooks."+id, s.seal.Close(request.Hooks))
 	}
 	// The state comes last: a task that has one is whole, and one that has none never runs.

@@ -76,17 +76,23 @@ func (s *Service) awaitEnd(ctx context.Context, id string) error {
 
 // Watch calls see for a task's events after a number, until the task's end or until see returns false.
 func (s *Service) Watch(ctx context.Context, id string, after uint64, see func(Event) bool) error {
-	if t, err := s.read(ctx, id); err != nil {
+	t, err := s.read(ctx, id)
+	if err != nil {
 		return err
-	} else if t.Status.Final() && after > 0 {
-		if last, err := s.lastEvent(ctx, id); err == nil && last.Number <= after && isEnd(last) {
+	}
+	return s.watch(ctx, t, after, see)
+}
+
+func (s *Service) watch(ctx context.Context, t *Task, after uint64, see func(Event) bool) error {
+	if t.Status.Final() && after > 0 {
+		if last, err := s.lastEvent(ctx, t.ID); err == nil && last.Number <= after && isEnd(last) {
 			return nil
 		}
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(s.stopped, cancel)()
-	err := s.follow(ctx, "events."+id, after, func(number uint64, data []byte) bool {
+	err := s.follow(ctx, "events."+t.ID, after, func(number uint64, data []byte) bool {
 		event := eventOf(number, data)
 		return see(event) && !isEnd(event)
 	})
@@ -113,16 +119,16 @@ func (s *Service) Await(ctx context.Context, id string, after uint64, see func(E
 		return t, err
 	}
 	var readErr error
-	err = s.Watch(ctx, id, after, func(event Event) bool {
+	err = s.watch(ctx, t, after, func(event Event) bool {
 		if see != nil {
 			see(event)
 		}
-		if event.Type != EventStatus {
+		if event.Type != EventStatus || !needsCaller(agent.Status(event.Text)) {
 			return true
 		}
 		// The state may be ahead of the events.
 		t, readErr = s.read(ctx, id)
-		return readErr == nil && (string(t.Status) != event.Text || !t.NeedsCaller())
+		return readErr == nil && string(t.Status) != event.Text
 	})
 	return t, errors.Join(err, readErr)
 }

@@ -42,9 +42,17 @@ func (o objects) info(ctx context.Context, name string) (info *jetstream.ObjectI
 
 func (o objects) put(ctx context.Context, name string, value any) error {
 	earlier, err := o.info(ctx, name)
-	if err != nil {
+	if err == nil {
+		err = o.add(ctx, name, value)
+	}
+	if err != nil || earlier == nil {
 		return err
 	}
+	return o.store.purge(ctx, o.stream, o.chunkSubject(earlier.NUID))
+}
+
+// add is put for a name that has not been used.
+func (o objects) add(ctx context.Context, name string, value any) error {
 	sealed, digest := o.store.seal.Close(value), sha256.New()
 	info := jetstream.ObjectInfo{Name: name, Bucket: o.name, NUID: keyOf(name) + "." + rand.Text(), Size: uint64(len(sealed))}
 	for chunk := range slices.Chunk(sealed, chunkSize) {
@@ -56,11 +64,8 @@ func (o objects) put(ctx context.Context, name string, value any) error {
 	}
 	info.Digest = jetstream.GetObjectDigestValue(digest)
 	data, _ := json.Marshal(info)
-	_, err = o.store.publish(ctx, o.stream, &nats.Msg{Subject: o.infoSubject(name), Data: data, Header: nats.Header{jetstream.MsgRollup: {jetstream.MsgRollupSubject}}})
-	if err != nil || earlier == nil {
-		return err
-	}
-	return o.store.purge(ctx, o.stream, o.chunkSubject(earlier.NUID))
+	_, err := o.store.publish(ctx, o.stream, &nats.Msg{Subject: o.infoSubject(name), Data: data, Header: nats.Header{jetstream.MsgRollup: {jetstream.MsgRollupSubject}}})
+	return err
 }
 
 // get leaves into as it is if there is no such object.

@@ -84,7 +84,9 @@ func (t *Task) QuestionID() string {
 }
 
 // NeedsCaller reports whether the task has ended or has a question.
-func (t *Task) NeedsCaller() bool { return t.Status.Final() || t.Status == agent.InputRequired }
+func (t *Task) NeedsCaller() bool { return needsCaller(t.Status) }
+
+func needsCaller(status agent.Status) bool { return status.Final() || status == agent.InputRequired }
 
 // View is the task as callers see it, with each download as the route that serves it.
 func (t Task) View() Task {
