@@ -36,8 +36,8 @@ type Picture struct {
 
 // Screenshot photographs the tab.
 func (t *Tab) Screenshot(ctx context.Context, shot Shot) (*Picture, error) {
-	var page facts
-	if _, err := t.main.call(ctx, "facts", &page); err != nil {
+	page, err := t.readFacts(ctx)
+	if err != nil {
 		return nil, err
 	}
 	request := proto.PageCaptureScreenshot{Format: proto.PageCaptureScreenshotFormat(shot.Format), OptimizeForSpeed: true}
@@ -47,7 +47,6 @@ func (t *Tab) Screenshot(ctx context.Context, shot Shot) (*Picture, error) {
 		return nil, fmt.Errorf("the viewport has %.0f million pixels, but a picture may have %.0f million; use a smaller one", pixels/1e6, largestShot/1e6)
 	}
 	if shot.Element != nil || shot.FullPage {
-		var err error
 		if shot.Element != nil {
 			if err = shot.Element.call(ctx, "bringToCentre", nil); err == nil {
 				area, err = shot.Element.box(ctx)

@@ -128,15 +128,20 @@ func (t *Tab) HTML(ctx context.Context, root *Element, depth int) (html string, 
 
 // Describe is Info with the page's title as it is now.
 func (t *Tab) Describe(ctx context.Context) TabInfo {
-	var page facts
 	if t.browser.locked(func() bool { return t.session != nil && t.obstacle() == nil && t.awaitedURL() == "" }) {
 		ctx, cancel := context.WithTimeout(ctx, roundLimit)
 		defer cancel()
-		if _, err := t.main.call(ctx, "facts", &page); err == nil {
-			t.browser.mu.Lock()
-			t.title = page.Title
-			t.browser.mu.Unlock()
-		}
+		_, _ = t.readFacts(ctx) // the last title stands
 	}
 	return t.Info()
+}
+
+// readFacts also brings the title in Info up to date.
+func (t *Tab) readFacts(ctx context.Context) (page facts, err error) {
+	if _, err = t.main.call(ctx, "facts", &page); err == nil {
+		t.browser.mu.Lock()
+		t.title = page.Title
+		t.browser.mu.Unlock()
+	}
+	return page, err
 }

@@ -39,7 +39,9 @@ var screenshot = define(Tool{Name: "screenshot", Impact: Reads, Positional: []st
 		if a.Filename != "" && named == "" {
 			a.Filename += "." + format
 		}
-		return c.read(ctx, a.onTab, a.UID, func(tab *cdp.Tab) error {
+		return c.with(ctx, a.onTab, a.UID, func(tab *cdp.Tab) error {
+			// Taking the picture reads the title too, so the page is not asked again.
+			defer func() { c.Tab = new(tab.Info()) }()
 			element, err := a.find(ctx, tab)
 			if err != nil {
 				return err

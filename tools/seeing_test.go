@@ -196,6 +196,11 @@ func TestScreenshots(t *testing.T) {
 	Equal(t, fmt.Sprint(whole.Bounds().Dy(), red, blue), "2000 0 65535")
 }
 
+func TestAScreenshotNamesTheTitleThatThePageHasNow(t *testing.T) {
+	u := at(t, `<title>Before</title><script>setTimeout(() => { document.title = 'After' }, 1500)</script>`)
+	Eventually(t, "the new title", func() bool { return strings.Contains(u.do("screenshot", nil), "After") })
+}
+
 func TestFilesNeverReplaceEachOther(t *testing.T) {
 	u := at(t, `<p>Report</p>`)
 	var saving sync.WaitGroup
