@@ -26,13 +26,13 @@ func TestMain(m *testing.M) {
 	BuildAndRun(m)
 }
 
-// natsServer is the real program, of the version that is embedded. Go keeps it in its build cache.
+// natsServer is the real program, of the version that is embedded. `go tool` would compile all its packages again, with flags of its own.
 var natsServer = sync.OnceValue(func() string {
-	path, err := exec.Command("go", "tool", "-n", "nats-server").Output()
-	if err != nil {
-		log.Fatal("nats-server cannot be built: ", err)
+	path := filepath.Join(Root, ".tools", "nats-server")
+	if said, err := exec.Command("go", "build", "-o", path, "github.com/nats-io/nats-server/v2").CombinedOutput(); err != nil {
+		log.Fatalf("nats-server cannot be built: %v: %s", err, said)
 	}
-	return strings.TrimSpace(string(path))
+	return path
 })
 
 // server is a nats-server that can be started again on its data.
