@@ -88,7 +88,7 @@ func (s *Service) SetHook(ctx context.Context, id string, hook Hook) error {
 // deliver tells a task's hooks in the background, after any earlier news of it. It then says whether each has had its tries.
 func (s *Service) deliver(t *Task, then func(delivered bool)) {
 	previous, done := s.deliveryTurns.take(t.ID)
-	s.deliveries.Go(func() {
+	s.deliveries.start(func() {
 		defer done()
 		<-previous
 		then(!errors.Is(s.tellHooks(s.delivering, t), ErrUnreachable) && s.delivering.Err() == nil)

@@ -70,7 +70,7 @@ func (s *Service) admitter(ctx context.Context, id string) nats.MsgHandler {
 		}
 		line := s.newLine(ctx, name+".worker", name+".door")
 		_ = message.Respond(nil) // or else the line finds nobody, and ends
-		s.visits.Go(func() {
+		s.visits.start(func() {
 			defer line.Close()
 			(*serve)(line.life, id, line)
 		})

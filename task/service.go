@@ -44,15 +44,16 @@ type Service struct {
 	index   index
 	visit   atomic.Pointer[func(context.Context, string, *Line)]
 
-	slots                       *semaphore.Weighted
-	waitingRoom                 *semaphore.Weighted
-	deliveryTurns, copyTurns    turns
-	creationTurns               turns // of the tasks that this node is creating
-	rows                        rows
-	active                      sync.Map // of the ids whose tickets this node holds
-	workspaces                  sync.Map // of running tasks, by id
-	workers, deliveries, visits sync.WaitGroup
-	awaiting                    atomic.Int64 // calls of Await
+	slots                    *semaphore.Weighted
+	waitingRoom              *semaphore.Weighted
+	deliveryTurns, copyTurns turns
+	creationTurns            turns // of the tasks that this node is creating
+	rows                     rows
+	active                   sync.Map // of the ids whose tickets this node holds
+	workspaces               sync.Map // of running tasks, by id
+	workers                  sync.WaitGroup
+	deliveries, visits       errands
+	awaiting                 atomic.Int64 // calls of Await
 
 	// The stages of stopping, in their order. Each context ends with its stage.
 	draining, working, stopped, delivering context.Context
@@ -130,7 +131,7 @@ func (s *Service) Close() {
 		s.endDeliveries()
 		s.giveUp()
 	}).Stop()
-	s.deliveries.Wait()
-	s.visits.Wait()
+	s.deliveries.finish()
+	s.visits.finish()
 	s.close()
 }
