@@ -31,16 +31,17 @@ func TestALostWorkersTaskGoesOnAndOrdersOnce(t *testing.T) {
 		return reply
 	})
 	f := newFleet(t, loopback{t}, 1, withJetStream, append(model.Env(), "MAX_TASKS=1")...)
-	door, dying := f.door(), f.worker()
-	sent := door.begin(shop.Order("carefully", "a", "form"))
-	Within(t, patience, "the order", func() bool { return shop.Count("a") == 1 })
-	shop.OnOrder(func(*http.Request) {})
-	stray := f.worker()
+	door, stray := f.door(), f.worker()
 	unsent := door.begin(shop.Order("blindly", "b", "script"))
 	Within(t, patience, "the checkout", deciding.Load)
+	// The order comes last, because a worker does not wait for ever for the shop's answer.
+	dying := f.worker()
+	sent := door.begin(shop.Order("carefully", "a", "form"))
+	Within(t, patience, "the order", func() bool { return shop.Count("a") == 1 })
+	Must(t, dying.Kill())
+	shop.OnOrder(func(*http.Request) {})
 	heir := f.worker("MAX_TASKS=2")
 
-	Must(t, dying.Kill())
 	mend := f.net.cut(stray.machine, f.servers)
 	goOn()
 	Within(t, patience, "the takeover", func() bool { return heir.ran(sent) && heir.ran(unsent) })
