@@ -1,7 +1,6 @@
 package fleet_test
 
 import (
-	"context"
 	"encoding/hex"
 	"fmt"
 	"io/fs"
@@ -64,19 +63,34 @@ func watch(t *testing.T, door *node, id string) (send func(string), await func(s
 	t.Cleanup(func() { _ = socket.CloseNow() })
 	socket.SetReadLimit(-1)
 	send = func(order string) { Must(t, socket.Write(t.Context(), websocket.MessageText, []byte(order))) }
-	return send, func(part string) Reply {
-		ctx, cancel := context.WithTimeout(t.Context(), patience)
-		defer cancel()
+	// Like a browser, it reads all the time. Only a reader answers pings, and a socket that does not is closed.
+	messages, ended := make(chan string, 10_000), error(nil)
+	go func() {
+		defer close(messages)
 		for {
-			kind, message, err := socket.Read(ctx)
-			if err != nil {
-				t.Fatalf("never came: %s: %v", part, err)
+			kind, message, err := socket.Read(t.Context())
+			if ended = err; err != nil {
+				return
 			} else if kind == websocket.MessageBinary && strings.HasPrefix(string(message), "\xff\xd8") {
 				message = []byte("frame")
-				send(`{"do": "drawn"}`)
 			}
-			if strings.Contains(string(message), part) {
-				return Reply{Body: string(message)}
+			messages <- string(message)
+		}
+	}()
+	return send, func(part string) Reply {
+		for limit := time.After(patience); ; {
+			select {
+			case <-limit:
+				t.Fatalf("never came: %s", part)
+			case message, open := <-messages:
+				if !open {
+					t.Fatalf("never came: %s: %v", part, ended)
+				} else if message == "frame" {
+					send(`{"do": "drawn"}`)
+				}
+				if strings.Contains(message, part) {
+					return Reply{Body: message}
+				}
 			}
 		}
 	}
