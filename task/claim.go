@@ -65,9 +65,9 @@ func (s *Service) isHeld(ctx context.Context, t *Task) bool {
 	return t.claim != "" && s.isPresent(ctx, claimSubject(t.claim))
 }
 
-// take claims a task that nobody held when it was seen, and changes it in the same write.
+// take claims a task that nobody held when it was seen, and changes it in the same write. The caller announces it.
 func (s *Service) take(ctx context.Context, seen *Task, c *claim, change func(*Task)) (*Task, error) {
-	t, err := s.update(ctx, seen.ID, func(t *Task) error {
+	t, err := s.rewrite(ctx, seen, func(t *Task) error {
 		if t.claim != seen.claim {
 			return errHeld
 		}
@@ -80,8 +80,8 @@ func (s *Service) take(ctx context.Context, seen *Task, c *claim, change func(*T
 }
 
 // updateClaimed is update for a task's holder.
-func (s *Service) updateClaimed(ctx context.Context, id string, c *claim, change func(*Task)) (*Task, error) {
-	return s.update(ctx, id, func(t *Task) error {
+func (s *Service) updateClaimed(ctx context.Context, seen *Task, c *claim, change func(*Task)) (*Task, error) {
+	return s.update(ctx, seen, func(t *Task) error {
 		if t.claim != c.name {
 			return errStale
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"sync"
 	"time"
@@ -19,13 +20,20 @@ import (
 const napLength = time.Minute
 
 // Current returns the task whose turn it is in a conversation, or nil if all have ended. One that is still being created has only its id.
-func (s *Service) Current(ctx context.Context, conversation string) (current *Task, err error) {
+func (s *Service) Current(ctx context.Context, conversation string) (*Task, error) {
+	return s.currentBefore(ctx, conversation, math.MaxUint64)
+}
+
+// currentBefore is Current among the tickets below a number.
+func (s *Service) currentBefore(ctx context.Context, conversation string, number uint64) (current *Task, err error) {
 	if conversation == "" {
 		return nil, nil
 	}
 	var readErr error
 	err = s.each(ctx, s.queue, ticketSubject("*", conversation), 0, func(ticket *jetstream.RawStreamMsg) bool {
-		if current, readErr = s.read(ctx, string(ticket.Data)); errors.Is(readErr, ErrNotFound) {
+		if ticket.Sequence >= number {
+			return false
+		} else if current, readErr = s.read(ctx, string(ticket.Data)); errors.Is(readErr, ErrNotFound) {
 			current, readErr = &Task{ID: string(ticket.Data)}, nil
 		} else if readErr == nil && current.Status.Final() {
 			current = nil
@@ -41,8 +49,8 @@ func (s *Service) awaitTurn(t *Task, number uint64, placed func()) (*Task, error
 	first, leave := s.rows.join(t.Conversation, number)
 	defer leave()
 	for t.Status == agent.Queued {
-		current, err := s.Current(s.draining, t.Conversation)
-		if err != nil || current == nil || current.ID == t.ID {
+		current, err := s.currentBefore(s.draining, t.Conversation, number)
+		if err != nil || current == nil {
 			return t, err
 		}
 		placed()

@@ -10,6 +10,7 @@ import (
 	"uuid"
 
 	"github.com/nats-io/nats.go"
+	"golang.org/x/sync/errgroup"
 
 	"browseragent/agent"
 )
@@ -40,11 +41,6 @@ func (s *Service) Create(ctx context.Context, request Request) (*Task, error) {
 	// A caller who leaves now must not leave half a task.
 	ctx = context.WithoutCancel(ctx)
 	id := uuid.NewV7().String()
-	if request.Recall != "" {
-		if err := s.Remember(ctx, request.Recall, id); err != nil {
-			return nil, err
-		}
-	}
 	if request.Key == "" {
 		return s.create(ctx, id, request)
 	}
@@ -82,22 +78,39 @@ func (s *Service) create(ctx context.Context, id string, request Request) (*Task
 	now := time.Now()
 	t := &Task{ID: id, Text: text, MessageID: request.MessageID, Conversation: request.Conversation, Created: now, Updated: now, Status: agent.Queued}
 	job.Config = agent.Config{} // the worker has its own, and its keys are not to be stored
-	_, created := s.creationTurns.take(id)
-	defer created()
+	created := make(chan *Task, 1)
+	s.creations.Store(id, created)
+	defer s.creations.Delete(id)
+	defer close(created)
 	if err := s.enqueue(ctx, t); err != nil {
 		return nil, err
 	}
-	if err = s.jobs.add(ctx, id, job); err == nil && len(request.Hooks) > 0 {
-		_, err = s.tasks.put(ctx, "hooks."+id, s.seal.Close(request.Hooks))
+	var parts errgroup.Group
+	if sealed := s.seal.Close(job); s.fitsInline(sealed) {
+		t.job = sealed
+	} else {
+		parts.Go(func() error { return s.jobs.add(ctx, id, sealed) })
+	}
+	if len(request.Hooks) > 0 {
+		parts.Go(func() error {
+			_, err := s.tasks.put(ctx, "hooks."+id, s.seal.Close(request.Hooks))
+			return err
+		})
+	}
+	if request.Recall != "" {
+		parts.Go(func() error { return s.Remember(ctx, request.Recall, id) })
 	}
 	// The state comes last: a task that has one is whole, and one that has none never runs.
-	if err == nil {
-		_, err = s.tasks.swap(ctx, "task."+id, encode(t), 0)
+	if err = parts.Wait(); err == nil {
+		t.revision, err = s.tasks.swap(ctx, "task."+id, encode(t), 0)
 	}
 	if err != nil && !s.existsAfterAll(ctx, t) {
 		return nil, explainCreation(err)
 	}
-	if s.observe(t); request.Alias == "" {
+	if s.observe(t); err == nil {
+		created <- new(*t)
+	}
+	if request.Alias == "" {
 		return t, nil
 	}
 	// An error now would have the caller send again what is going to run.

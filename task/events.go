@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -38,9 +39,11 @@ func (s *Service) logStatus(ctx context.Context, t *Task) error {
 // announce tells the log of a task's status, and the hooks of a question. They hear of its end as its ticket is settled.
 func (s *Service) announce(ctx context.Context, t *Task) error {
 	if t.Status == agent.InputRequired {
-		s.deliver(t, func(bool) {})
+		s.deliver(new(*t), func(bool) {})
 	}
-	return s.logStatus(ctx, t)
+	err := s.logStatus(ctx, t)
+	t.logged = err == nil
+	return err
 }
 
 // announceEnd logs the end of a task unless that has been done.
@@ -110,6 +113,9 @@ func eventOf(number uint64, data []byte) Event {
 
 func isEnd(event Event) bool { return event.Type == EventStatus && agent.Status(event.Text).Final() }
 
+// endSubject carries a task's last state as soon as that is stored, for those who need no events. It may be missed.
+func endSubject(id string) string { return "ended." + id }
+
 // Await returns a task once it has ended or has a question. If see is not nil, it gets the events after a number up to then.
 func (s *Service) Await(ctx context.Context, id string, after uint64, see func(Event)) (*Task, error) {
 	s.awaiting.Add(1)
@@ -117,6 +123,17 @@ func (s *Service) Await(ctx context.Context, id string, after uint64, see func(E
 	t, err := s.read(ctx, id)
 	if err != nil || t.NeedsCaller() && see == nil {
 		return t, err
+	}
+	var ended atomic.Pointer[Task]
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	if see == nil {
+		defer s.subscribe(endSubject(id), func(message *nats.Msg) {
+			if t, err := s.decode(message.Data, 0); err == nil {
+				ended.Store(t)
+				cancel()
+			}
+		})()
 	}
 	var readErr error
 	err = s.watch(ctx, t, after, func(event Event) bool {
@@ -130,5 +147,8 @@ func (s *Service) Await(ctx context.Context, id string, after uint64, see func(E
 		t, readErr = s.read(ctx, id)
 		return readErr == nil && string(t.Status) != event.Text
 	})
+	if t := ended.Load(); t != nil {
+		return t, nil
+	}
 	return t, errors.Join(err, readErr)
 }

@@ -25,13 +25,49 @@ const (
 // host is the service as one run of the agent sees it.
 type host struct {
 	*Service
-	claim    *claim
-	id       string
-	folder   string
-	archive  *archive // nil outside a fleet
-	progress uint64   // the revision of the last checkpoint
-	hasSlot  bool
-	waiting  func() // ends the run's stay in the waiting room; nil outside it
+	claim     *claim
+	id        string
+	state     *Task // as this run last wrote it
+	resumes   bool
+	job       func() (agent.Job, error) // waits until it has been read
+	announced func() error              // waits until the run's first status is in the log
+	folder    string
+	archive   *archive // nil outside a fleet
+	progress  uint64   // the revision of the last checkpoint
+	hasSlot   bool
+	waiting   func() // ends the run's stay in the waiting room; nil outside it
+}
+
+// begin claims a task. The job is read meanwhile, and a new task's run does not wait for the news of it.
+func (h *host) begin(seen *Task) (err error) {
+	h.resumes, h.job = seen.Status != agent.Queued, sync.OnceValues(func() (agent.Job, error) { return h.jobFor(h.open, seen) })
+	if !h.resumes {
+		go h.job() //nolint:errcheck // prepare gets it
+	}
+	h.state, err = h.take(h.open, seen, h.claim, func(t *Task) {
+		if t.Status == agent.Queued {
+			t.Status = agent.Running
+		}
+	})
+	if err != nil {
+		return err
+	}
+	h.announced = sync.OnceValue(func() error { return h.announce(h.open, h.state) })
+	if h.resumes {
+		return h.announced() // a crash may have come between the status and the news of it
+	}
+	go h.announced() //nolint:errcheck // the next status logs this one first if need be
+	return nil
+}
+
+// update changes the task's state.
+func (h *host) update(ctx context.Context, change func(*Task)) (*Task, error) {
+	_ = h.announced()
+	t, err := h.updateClaimed(ctx, h.state, h.claim, change)
+	if err == nil {
+		h.state = t
+	}
+	return t, err
 }
 
 func (h *host) release() {
@@ -119,9 +155,16 @@ func (h *host) KeepStorage(state *cdp.StorageState) error {
 	return h.write(func(ctx context.Context) error { return h.jobs.put(ctx, h.id+".storage", state) })
 }
 
+func (s *Service) readJob(ctx context.Context, t *Task, into any) error {
+	if t.job != nil {
+		return s.seal.Open(t.job, into)
+	}
+	return s.jobs.get(ctx, t.ID, into)
+}
+
 // jobFor reads what was asked of a task that has not ended.
 func (s *Service) jobFor(ctx context.Context, t *Task) (job agent.Job, err error) {
-	err = s.jobs.get(ctx, t.ID, &job)
+	err = s.readJob(ctx, t, &job)
 	if job.Config = s.options.Agent; err == nil && t.Conversation != "" {
 		job.Conversation = &agent.Conversation{}
 		err = s.threads.get(ctx, keyOf(t.Conversation), job.Conversation)
@@ -129,8 +172,8 @@ func (s *Service) jobFor(ctx context.Context, t *Task) (job agent.Job, err error
 	return job, err
 }
 
-func (h *host) resumption(ctx context.Context, t *Task) (from *agent.Resumption, err error) {
-	from = &agent.Resumption{Waiting: t.Status == agent.InputRequired}
+func (h *host) resumption(ctx context.Context) (from *agent.Resumption, err error) {
+	from = &agent.Resumption{Waiting: h.state.Status == agent.InputRequired}
 	if h.progress, err = h.tasks.getSealed(ctx, "progress."+h.id, &from.Checkpoint); err != nil || from.Began.IsZero() {
 		return nil, err
 	}
@@ -139,10 +182,10 @@ func (h *host) resumption(ctx context.Context, t *Task) (from *agent.Resumption,
 	return from, h.jobs.get(ctx, h.id+".storage", &from.Storage)
 }
 
-func (h *host) prepare(ctx context.Context, t *Task) (job agent.Job, err error) {
-	job, err = h.jobFor(ctx, t)
-	if job.Host = h; err == nil {
-		job.Resume, err = h.resumption(ctx, t)
+func (h *host) prepare(ctx context.Context) (job agent.Job, err error) {
+	job, err = h.job()
+	if job.Host = h; err == nil && h.resumes {
+		job.Resume, err = h.resumption(ctx)
 	}
 	if err == nil && h.shared {
 		err = h.openArchive(ctx, job.Resume)
@@ -152,8 +195,8 @@ func (h *host) prepare(ctx context.Context, t *Task) (job agent.Job, err error) 
 }
 
 // run returns an error if the task has not ended, or its end is not this worker's to report.
-func (h *host) run(t *Task) (*agent.Result, error) {
-	job, err := h.prepare(h.open, t)
+func (h *host) run() (*agent.Result, error) {
+	job, err := h.prepare(h.open)
 	if h.archive != nil {
 		defer os.RemoveAll(h.archive.root)
 	}
@@ -168,7 +211,7 @@ func (h *host) run(t *Task) (*agent.Result, error) {
 	} else if result.Status == agent.Failed && h.shared && h.claim.lapsedSince(time.Now().Add(-aftermath)) {
 		return nil, h.claim.lose(errLapsed)
 	}
-	return result, h.keepOutcome(t, result)
+	return result, h.keepOutcome(result)
 }
 
 func (h *host) runAgent(job agent.Job) (result *agent.Result) {
@@ -203,7 +246,7 @@ func (h *host) closeTabs(ended bool) {
 }
 
 // keepOutcome stores what must be there by the time that a task is seen to have ended.
-func (h *host) keepOutcome(t *Task, result *agent.Result) error {
+func (h *host) keepOutcome(result *agent.Result) error {
 	if err := h.checked(h.verify(h.open, h.id, h.claim)); err != nil {
 		return err
 	}
@@ -215,7 +258,7 @@ func (h *host) keepOutcome(t *Task, result *agent.Result) error {
 	if result.Conversation == nil {
 		return nil
 	}
-	if err := h.checked(h.threads.put(h.open, keyOf(t.Conversation), result.Conversation)); errors.Is(err, agent.ErrSuspended) {
+	if err := h.checked(h.threads.put(h.open, keyOf(h.state.Conversation), result.Conversation)); errors.Is(err, agent.ErrSuspended) {
 		return err
 	} else if err != nil {
 		result.Warnings = append(result.Warnings, fmt.Sprintf("The conversation could not be kept: %v.", err))
@@ -224,7 +267,7 @@ func (h *host) keepOutcome(t *Task, result *agent.Result) error {
 }
 
 func (h *host) end(result *agent.Result) (*Task, error) {
-	t, err := h.updateClaimed(h.open, h.id, h.claim, func(t *Task) { t.finish(result) })
+	t, err := h.update(h.open, func(t *Task) { t.finish(result) })
 	return t, h.checked(err)
 }
 
@@ -259,10 +302,11 @@ var statusAfter = map[string]agent.Status{agent.EventQuestion: agent.InputRequir
 
 func (h *host) journal(ctx context.Context, event agent.Event) error {
 	status, changes := statusAfter[event.Type]
+	_ = h.announced()
 	if err := h.record(ctx, h.id, event, ""); err != nil || !changes {
 		return err
 	}
-	_, err := h.updateClaimed(ctx, h.id, h.claim, func(t *Task) {
+	_, err := h.update(ctx, func(t *Task) {
 		t.Trajectory = cmp.Or(t.Trajectory, h.folder)
 		if t.Status, t.Question, t.Steps = status, "", max(t.Steps, event.Step); status == agent.InputRequired {
 			t.Question = event.Text

@@ -16,8 +16,14 @@ import (
 
 // This file makes the store's streams, and refuses a store that is not ours to read.
 
-// Format is the version of what the store holds.
-const Format = 1
+// Format is the version of what a new store holds. An older store keeps its own, since a fleet's nodes are of two releases during an upgrade.
+const Format = 2
+
+// largestInline keeps a task's state small, which is written at each step.
+const largestInline = 16 << 10
+
+// fitsInline reports whether a sealed value may lie in the message that would point to it, which saves synced writes. Format 1 has no such values.
+func (s *store) fitsInline(sealed []byte) bool { return s.format > 1 && len(sealed) <= largestInline }
 
 // checkMarks refuses a store of a newer format, and a fleet's under another key.
 func (s *store) checkMarks(ctx context.Context) error {
@@ -27,8 +33,8 @@ func (s *store) checkMarks(ctx context.Context) error {
 	}
 	tasks := bucket{s, stream, "tasks"}
 	stored, _, err := tasks.get(ctx, "format")
-	if format, _ := strconv.Atoi(string(stored)); format > Format {
-		return fmt.Errorf("it has format %d, but this program reads up to %d; upgrade browser-agent", format, Format)
+	if s.format, _ = strconv.Atoi(string(stored)); s.format > Format {
+		return fmt.Errorf("it has format %d, but this program reads up to %d; upgrade browser-agent", s.format, Format)
 	} else if err != nil {
 		return err
 	}

@@ -23,6 +23,12 @@ type objects struct {
 	name   string
 }
 
+// description is an object's info. One with a value inline has no chunks, so other clients see it as empty.
+type description struct {
+	jetstream.ObjectInfo
+	Inline []byte `json:"inline,omitempty"`
+}
+
 func (o objects) infoSubject(name string) string {
 	return "$O." + o.name + ".M." + base64.URLEncoding.EncodeToString([]byte(name))
 }
@@ -30,7 +36,7 @@ func (o objects) infoSubject(name string) string {
 func (o objects) chunkSubject(version string) string { return "$O." + o.name + ".C." + version }
 
 // info returns nil if there is no such object.
-func (o objects) info(ctx context.Context, name string) (info *jetstream.ObjectInfo, err error) {
+func (o objects) info(ctx context.Context, name string) (info *description, err error) {
 	message, err := o.store.last(ctx, o.stream, o.infoSubject(name))
 	if message == nil {
 		return nil, err
@@ -43,18 +49,21 @@ func (o objects) info(ctx context.Context, name string) (info *jetstream.ObjectI
 func (o objects) put(ctx context.Context, name string, value any) error {
 	earlier, err := o.info(ctx, name)
 	if err == nil {
-		err = o.add(ctx, name, value)
+		err = o.add(ctx, name, o.store.seal.Close(value))
 	}
-	if err != nil || earlier == nil {
+	if err != nil || earlier == nil || earlier.Chunks == 0 {
 		return err
 	}
 	return o.store.purge(ctx, o.stream, o.chunkSubject(earlier.NUID))
 }
 
-// add is put for a name that has not been used.
-func (o objects) add(ctx context.Context, name string, value any) error {
-	sealed, digest := o.store.seal.Close(value), sha256.New()
-	info := jetstream.ObjectInfo{Name: name, Bucket: o.name, NUID: keyOf(name) + "." + rand.Text(), Size: uint64(len(sealed))}
+// add is put for a sealed value, and a name that has not been used.
+func (o objects) add(ctx context.Context, name string, sealed []byte) error {
+	info, digest := description{Name: name, Bucket: o.name, NUID: keyOf(name) + "." + rand.Text()}, sha256.New()
+	if o.store.fitsInline(sealed) {
+		info.Inline, sealed = sealed, nil
+	}
+	info.Size = uint64(len(sealed))
 	for chunk := range slices.Chunk(sealed, chunkSize) {
 		if _, err := o.store.publish(ctx, o.stream, &nats.Msg{Subject: o.chunkSubject(info.NUID), Data: chunk}); err != nil {
 			return err
@@ -74,6 +83,8 @@ func (o objects) get(ctx context.Context, name string, into any) error {
 		info, err := o.info(ctx, name)
 		if info == nil {
 			return err
+		} else if info.Inline != nil {
+			return o.store.seal.Open(info.Inline, into)
 		} else if info.NUID == earlier {
 			return nil // it is being removed, or has begun to expire
 		}

@@ -13,14 +13,13 @@ const answerLimit = time.Second
 
 // bePresent answers isPresent for a subject, on any node, until leave is called. Messages with a body go to handle.
 func (s *store) bePresent(subject string, handle nats.MsgHandler) (leave func()) {
-	subscription, _ := s.conn.Subscribe(subject, func(message *nats.Msg) { // it fails only once the connection has closed
+	return s.subscribe(subject, func(message *nats.Msg) {
 		if len(message.Data) > 0 && handle != nil {
 			handle(message)
 		} else {
 			_ = message.Respond(nil) // the asker then takes us for gone
 		}
 	})
-	return func() { _ = subscription.Unsubscribe() }
 }
 
 // isPresent is true also when this node cannot ask.

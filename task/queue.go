@@ -55,6 +55,8 @@ func (s *Service) openQueue(ctx context.Context) (jetstream.Consumer, error) {
 		if !errors.Is(err, jetstream.ErrConsumerNotFound) {
 			return consumer, err
 		}
-		return s.queue.CreateOrUpdateConsumer(ctx, jetstream.ConsumerConfig{Durable: consumerName, AckWait: ticketLife, MaxAckPending: -1, MaxWaiting: longestSharedQueue})
+		// An embedded store makes it anew at each start, and syncing its state would hold up the other writes.
+		return s.queue.CreateOrUpdateConsumer(ctx, jetstream.ConsumerConfig{Durable: consumerName, AckWait: ticketLife, MaxAckPending: -1, MaxWaiting: longestSharedQueue,
+			MemoryStorage: !s.shared})
 	})
 }

@@ -47,7 +47,7 @@ type Service struct {
 	slots                    *semaphore.Weighted
 	waitingRoom              *semaphore.Weighted
 	deliveryTurns, copyTurns turns
-	creationTurns            turns // of the tasks that this node is creating
+	creations                sync.Map // by id, a channel for each task that this node is creating
 	rows                     rows
 	active                   sync.Map // of the ids whose tickets this node holds
 	workspaces               sync.Map // of running tasks, by id
@@ -95,7 +95,11 @@ func Open(ctx context.Context, browser *cdp.Browser, options Options) (*Service,
 func (s *Service) inherit(ctx context.Context) error {
 	// Under another key every waiting task would fail.
 	if waiting := s.index.find(unfinished); len(waiting) > 0 {
-		if err := s.jobs.get(ctx, waiting[0].id, &struct{}{}); err != nil {
+		t, err := s.read(ctx, waiting[0].id)
+		if err == nil {
+			err = s.readJob(ctx, t, &struct{}{})
+		}
+		if err != nil {
 			return err
 		}
 	}

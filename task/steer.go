@@ -23,7 +23,7 @@ func (s *Service) Steer(ctx context.Context, id, kind string) (*Task, error) {
 	case kind == agent.CommandCancel:
 		return s.awaitCancel(ctx, t.ID)
 	case kind != agent.CommandPause:
-		return s.updateUnlessEnded(ctx, t.ID, func(t *Task) {
+		return s.updateUnlessEnded(ctx, t, func(t *Task) {
 			if t.TakenOver = kind == agent.CommandTakeOver; !t.TakenOver && t.Status == agent.Paused {
 				t.Status = agent.Running
 			}
@@ -62,7 +62,7 @@ func (s *Service) cancelUnheld(ctx context.Context, seen *Task) (*Task, error) {
 	c := s.newClaim(seen.ID)
 	t, err := s.take(ctx, seen, c, func(t *Task) { t.finish(&result) })
 	if err == nil {
-		err = s.dropWork(ctx, t.ID)
+		err = inOrder(func() error { return s.announce(ctx, t) }, func() error { return s.dropWork(ctx, t.ID) })
 	}
 	if err != nil {
 		c.leave()
@@ -107,7 +107,7 @@ func (s *Service) Tell(ctx context.Context, id, text, messageID string) (*Task, 
 	if before, err = s.send(ctx, id, agent.Command{Kind: agent.CommandMessage, Text: text}); err != nil {
 		return before, err
 	}
-	return s.updateUnlessEnded(ctx, before.ID, func(t *Task) {
+	return s.updateUnlessEnded(ctx, before, func(t *Task) {
 		// A quick task may already have its next question.
 		if t.Status == agent.InputRequired && t.QuestionID() == before.QuestionID() {
 			t.Status, t.Question = agent.Running, ""
@@ -127,8 +127,8 @@ func (s *Service) send(ctx context.Context, id string, command agent.Command) (*
 	return t, err
 }
 
-func (s *Service) updateUnlessEnded(ctx context.Context, id string, change func(*Task)) (*Task, error) {
-	t, err := s.update(ctx, id, func(t *Task) error { change(t); return nil })
+func (s *Service) updateUnlessEnded(ctx context.Context, seen *Task, change func(*Task)) (*Task, error) {
+	t, err := s.update(ctx, seen, func(t *Task) error { change(t); return nil })
 	if errors.Is(err, ErrEnded) {
 		return t, nil
 	}

@@ -80,20 +80,22 @@ func (s *store) purge(ctx context.Context, stream jetstream.Stream, subject stri
 	return s.try(ctx, func(ctx context.Context) error { return stream.Purge(ctx, jetstream.WithPurgeSubject(subject)) })
 }
 
+// subscribe calls handle for what is sent to a subject until leave is called.
+func (s *store) subscribe(subject string, handle nats.MsgHandler) (leave func()) {
+	subscription, _ := s.conn.Subscribe(subject, handle) // both fail only once the connection has closed
+	return func() { _ = subscription.Unsubscribe() }
+}
+
 // follow calls handle for each message of the log's subject after a number, until ctx ends or handle returns false.
 // A reader asks for each message when it is ready for it, so a slow one holds nothing up and nothing in memory.
 func (s *store) follow(ctx context.Context, subject string, after uint64, handle func(number uint64, data []byte) bool) error {
 	stored := make(chan struct{}, 1)
-	subscription, err := s.conn.Subscribe("stored."+subject, func(*nats.Msg) {
+	defer s.subscribe("stored."+subject, func(*nats.Msg) {
 		select {
 		case stored <- struct{}{}:
 		default:
 		}
-	})
-	if err != nil {
-		return err
-	}
-	defer func() { _ = subscription.Unsubscribe() }() // the connection may have closed
+	})()
 	for more := true; ; {
 		err := s.each(ctx, s.log, subject, after, func(message *jetstream.RawStreamMsg) bool {
 			after, more = message.Sequence, handle(message.Sequence, message.Data)

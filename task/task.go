@@ -28,7 +28,7 @@ type InvalidError struct{ error }
 // UnavailableError is a request that the service is not set up for, or has no room for.
 type UnavailableError struct{ error }
 
-// Task is a task's state. It holds no secret.
+// Task is a task's state. Its exported fields hold no secret.
 type Task struct {
 	ID           string    `json:"id"`
 	Text         string    `json:"task"`
@@ -41,8 +41,10 @@ type Task struct {
 	Updated      time.Time `json:"updated"`
 	agent.Result
 
+	job      []byte    // sealed, if it fits inline, until the end
 	claim    string    // of the node that took it last
 	changed  time.Time // when it got its status
+	logged   bool      // that status is known to be in the log
 	revision uint64
 }
 
@@ -68,10 +70,12 @@ func (t *Task) add(message Message) {
 	if text := []rune(message.Text); len(text) > keptChars {
 		message.Text = string(text[:keptChars]) + "…"
 	}
-	t.Messages = append(t.Messages[max(0, len(t.Messages)+1-keptMessages):], message)
+	t.Messages = append(slices.Clip(t.Messages[max(0, len(t.Messages)+1-keptMessages):]), message)
 }
 
-func (t *Task) finish(result *agent.Result) { t.Result, t.Question, t.TakenOver = *result, "", false }
+func (t *Task) finish(result *agent.Result) {
+	t.Result, t.Question, t.TakenOver, t.job = *result, "", false, nil
+}
 
 // QuestionID is the id of the agent's last message.
 func (t *Task) QuestionID() string {

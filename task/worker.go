@@ -125,21 +125,12 @@ func (s *Service) work(ticket jetstream.Msg, c *claim, placed func()) (*Task, er
 	if placed(); !h.hasSlot {
 		return nil, errNoRoom
 	}
-	resumes := t.Status != agent.Queued
-	t, err = s.take(s.open, t, c, func(t *Task) {
-		if t.Status == agent.Queued {
-			t.Status = agent.Running
-		}
-	})
-	if errors.Is(err, ErrEnded) {
+	if err = h.begin(t); errors.Is(err, ErrEnded) {
 		return nil, errHeld // by the door that canceled it
-	} else if err == nil && resumes {
-		err = s.announce(s.open, t) // a crash may have come between the status and the news of it
-	}
-	if err != nil {
+	} else if err != nil {
 		return nil, err
 	}
-	result, err := h.run(t)
+	result, err := h.run()
 	if err == nil {
 		t, err = h.end(result)
 	}
@@ -157,12 +148,16 @@ func (s *Service) work(ticket jetstream.Msg, c *claim, placed func()) (*Task, er
 func (s *Service) awaitCreation(id string, placed func()) (*Task, error) {
 	const moment = 100 * time.Millisecond
 	began := time.Now()
-	created, done := s.creationTurns.take(id)
-	select {
-	case <-created:
-	case <-time.After(moment):
+	if created, here := s.creations.Load(id); here {
+		select {
+		case t := <-created.(chan *Task):
+			if t != nil && s.draining.Err() == nil {
+				return t, nil
+			}
+		case <-time.After(moment):
+		}
 	}
-	for done(); s.draining.Err() == nil; {
+	for s.draining.Err() == nil {
 		t, err := s.read(s.draining, id)
 		waited := time.Since(began)
 		if !errors.Is(err, ErrNotFound) {

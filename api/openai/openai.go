@@ -86,11 +86,13 @@ func (t *turn) begin(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	earlier, err := t.tasks.Recall(ctx, t.threadKey(t.chatID(), t.Messages[:len(t.Messages)-1]))
-	if err != nil {
-		return err
+	var earlier *task.Task
+	if len(t.Messages) > 1 {
+		if earlier, err = t.tasks.Recall(ctx, t.threadKey(t.chatID(), t.Messages[:len(t.Messages)-1])); err != nil {
+			return err
+		}
 	}
-	if earlier != nil && earlier.Status == agent.InputRequired && len(t.Messages) > 1 && said(t.Messages[len(t.Messages)-2].Content.Text) == said(earlier.Question) {
+	if earlier != nil && earlier.Status == agent.InputRequired && said(t.Messages[len(t.Messages)-2].Content.Text) == said(earlier.Question) {
 		if len(t.last().Files) > 0 {
 			return echo.NewHTTPError(http.StatusBadRequest, "an answer to a question can hold only text; attach files to a new task")
 		}
