@@ -256,23 +256,3 @@ func (w *world) child(ctx context.Context, owner int) *frame {
 	w.session.link.frameTabs[f.id] = t
 	return f
 }
-
-// framePatience is how long a frame other than the top one may hold up a look at the page.
-const framePatience = 2 * time.Second
-
-// eachFrame calls visit for f and the visible frames in it, parents first. Only an error in f itself is returned.
-func (f *frame) eachFrame(ctx context.Context, visit func(context.Context, *frame) error) error {
-	if err := visit(ctx, f); err != nil || !f.tab.browser.locked(func() bool { return f.tab.activity.hasFrames }) {
-		return err
-	}
-	var owners []int
-	w, err := f.call(ctx, "visibleFrames", &owners)
-	for _, owner := range owners {
-		if child := w.child(ctx, owner); child != nil {
-			limited, cancel := context.WithTimeout(ctx, framePatience)
-			_ = child.eachFrame(limited, visit)
-			cancel()
-		}
-	}
-	return err
-}

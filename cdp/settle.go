@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -250,7 +251,13 @@ func (a *action) pageWork(ctx context.Context) []string {
 func (a *action) workIn(ctx context.Context, t *Tab) (pending []string) {
 	ctx, cancel := context.WithTimeout(ctx, roundLimit)
 	defer cancel()
-	err := t.main.eachFrame(ctx, func(ctx context.Context, f *frame) error {
+	var mu sync.Mutex
+	add := func(work ...string) {
+		mu.Lock()
+		defer mu.Unlock()
+		pending = append(pending, work...)
+	}
+	err := t.main.walk(ctx, framesAtOnce, func(ctx context.Context, f *frame) error {
 		if l := t.browser.locked(func() load {
 			if l := t.activity.loading(f.id); l != nil && f.parent != nil {
 				return *l
@@ -258,7 +265,7 @@ func (a *action) workIn(ctx context.Context, t *Tab) (pending []string) {
 			return load{}
 		}); !l.began.IsZero() {
 			if l.began.After(a.began) {
-				pending = append(pending, "the frame "+shortURL(l.url))
+				add("the frame " + shortURL(l.url))
 			}
 			return errDocumentGone
 		}
@@ -270,7 +277,7 @@ func (a *action) workIn(ctx context.Context, t *Tab) (pending []string) {
 			drawn := f.parent == nil || gotInput && w.session != t.session
 			err = w.call(ctx, "pendingWork", &work, w.clock(a.began), drawn, gotInput)
 		}
-		pending = append(pending, work...)
+		add(work...)
 		return err
 	})
 	if errors.Is(err, context.DeadlineExceeded) || isGone(err) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -53,6 +54,7 @@ type view struct {
 
 type viewLine struct {
 	outline.Line
+	world *world
 	ID    int
 	Box   *Box
 	Frame *struct {
@@ -91,6 +93,9 @@ func (t *Tab) Snapshot(ctx context.Context, look Look) (*Snapshot, error) {
 	snapshot := &Snapshot{Overlay: page.Overlay}
 	lines := make([]outline.Line, len(page.Lines))
 	for i, line := range page.Lines {
+		if line.ID != 0 {
+			line.UID = t.browser.locked(func() int { return line.world.uid(line.ID) })
+		}
 		lines[i] = line.Line
 		if line.Box != nil && !line.Covered && line.Gap == 0 {
 			snapshot.Marks = append(snapshot.Marks, Mark{line.UID, cmp.Or(line.Role, "text"), line.Name, *line.Box})
@@ -117,8 +122,7 @@ func (info TabInfo) Heading() string {
 
 // view returns the frame's lines with those of its frames in place. shown is the part of its viewport that is on screen; nil for all.
 func (f *frame) view(ctx context.Context, options map[string]any, shown *Box) (*view, error) {
-	delete(options, "view")
-	if shown != nil {
+	if options = maps.Clone(options); shown != nil {
 		options["view"] = shown
 	}
 	var page *view
@@ -138,18 +142,20 @@ func (f *frame) view(ctx context.Context, options map[string]any, shown *Box) (*
 		}
 	}
 	delete(options, "root")
-	own := page.Lines
+	own, inner := page.Lines, make([][]viewLine, len(page.Lines))
+	var owners []int
+	for i := range own {
+		if own[i].world = w; own[i].Frame != nil {
+			owners = append(owners, i)
+		}
+	}
+	concurrently(len(owners), framesAtOnce, func(n int) {
+		i := owners[n]
+		inner[i], own[i].State = w.viewChild(ctx, own[i], options)
+	})
 	page.Lines = nil
-	for _, line := range own {
-		if line.ID != 0 {
-			line.UID = f.tab.browser.locked(func() int { return w.uid(line.ID) })
-		}
-		page.Lines = append(page.Lines, line)
-		if line.Frame != nil {
-			inner, state := w.viewChild(ctx, line, options)
-			page.Lines[len(page.Lines)-1].State = state
-			page.Lines = append(page.Lines, inner...)
-		}
+	for i, line := range own {
+		page.Lines = append(append(page.Lines, line), inner[i]...)
 	}
 	return page, nil
 }

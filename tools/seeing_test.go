@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"regexp"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -266,4 +267,23 @@ func TestWordsStayWholeWhereMarkupSplitsThem(t *testing.T) {
 		<div role=option id=bern><b>Ber</b>n</div><div role=option id=berlin><b>Ber</b>lin</div></div>`)
 	Contains(t, u.last, "$12.50", `textbox "Postcode optional"`, `option "Berlin"`)
 	Contains(t, u.do("select", Obj{"selector": "[role=listbox]", "values": []string{"Berlin"}}), ": berlin (")
+}
+
+func TestManyFramesAreListedAndNumberedInTheirOrder(t *testing.T) {
+	const frames = 10
+	var page strings.Builder
+	for i := range frames {
+		fmt.Fprintf(&page, `<iframe width=180 height=90 src="%s/frame#%d"></iframe>`, []string{"", "{{OTHER}}"}[i%2], i)
+	}
+	u := newUser(t, map[string]string{"/": page.String() + `<button>Last</button>`,
+		"/frame": `<button id=b></button><script>b.textContent = "Part " + location.hash.slice(1)</script>`})
+	// An earlier look would number only the frames that had loaded.
+	u.do("batch", Obj{"actions": []Obj{{"action": "navigate", "url": u.site.URL}, {"action": "wait_for", "networkIdle": true}}})
+	found := regexp.MustCompile(`\[uid=(\d+)\] button "(.*?)"`).FindAllStringSubmatch(u.do("get_snapshot", nil), -1)
+	Equal(t, len(found), frames+1)
+	first, _ := strconv.Atoi(found[0][1])
+	for i, match := range found[:frames] {
+		Equal(t, match[1]+" "+match[2], fmt.Sprintf("%d Part %d", first+i, i))
+	}
+	Equal(t, found[frames][1], strconv.Itoa(first+frames))
 }
