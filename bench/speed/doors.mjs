@@ -1,4 +1,6 @@
 // What our service costs beyond the agent's own work.
+import fs from 'node:fs';
+import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { comparison, expect, repeat, timed } from './figures.mjs';
 import { cpuSeconds } from './processes.mjs';
@@ -7,8 +9,13 @@ import { counting, SHOPPING, shoppingBatch } from './tasks.mjs';
 
 /** @typedef {import('./run.mjs').Bench} Bench @typedef {import('./figures.mjs').Row} Row @typedef {import('./service.mjs').Service} Service */
 
-// The pause lets the browser finish clearing up after the last task.
-const PAUSE_MS = 300;
+/** Waits until the browser has cleared up after the last task, which takes longer on slower cores. @param {Service} service */
+async function quiet({ pid }) {
+  for (let before = -1; cpuSeconds(pid) - before > 0.025;) {
+    before = cpuSeconds(pid);
+    await sleep(300);
+  }
+}
 
 /** The caller's wait less the run's own `durationMs`, for a task of one step. @param {Service} service @param {Bench} bench @returns {Promise<Row[]>} */
 async function overheads(service, { model, rounds }) {
@@ -21,12 +28,20 @@ async function overheads(service, { model, rounds }) {
   const rows = [];
   for (const [door, send] of Object.entries(doors)) {
     rows.push({ work: `What ${door} adds to a task`, unit: 'ms', ours: await repeat(2 * rounds, async (round) => {
-      await sleep(PAUSE_MS);
+      await quiet(service);
       const waited = await timed(async () => expect({ text: JSON.stringify(await send(`Answer at once (${round}).`)) }, '"at once"'));
       return waited - (await service.send('/v1/tasks?limit=1')).tasks[0].durationMs;
     }) });
   }
   return rows;
+}
+
+/** A door waits for four to six of these in turn. @param {Bench} bench @returns {Promise<Row>} */
+async function syncedWrite({ scratch, rounds }) {
+  return { work: 'One synced write to this disk', unit: 'ms', ours: await repeat(4 * rounds, async () => {
+    await sleep(50);
+    return timed(async () => fs.appendFileSync(path.join(scratch, 'synced'), 'x'.repeat(500), { flush: true }));
+  }) };
 }
 
 /** @param {Service} service @param {Bench} bench @returns {Promise<Row[]>} */
@@ -37,9 +52,9 @@ async function replay(service, { model, origin, rounds }) {
   await batch();
   const samples = await repeat(rounds, async () => {
     model.calls = [];
-    await sleep(PAUSE_MS);
+    await quiet(service);
     const replayed = await timed(async () => expect({ text: (await service.send('/v1/tasks', { plan: id, wait: true })).answer }, SHOPPING.answer));
-    await sleep(PAUSE_MS);
+    await quiet(service);
     return { replayed, calls: model.calls.length, batched: await timed(batch) };
   });
   return [
@@ -73,4 +88,4 @@ async function idle(service) {
 
 /** @param {Bench} bench */
 export const doors = (bench) => withService(bench, async (service) =>
-  comparison([...await overheads(service, bench), ...await replay(service, bench), ...await longTasks(service, bench), await idle(service)]));
+  comparison([...await overheads(service, bench), await syncedWrite(bench), ...await replay(service, bench), ...await longTasks(service, bench), await idle(service)]));
