@@ -28,6 +28,11 @@ type Task struct {
 	Shape
 }
 
+// HasLogins reports whether a task brings anything to sign in with.
+func (t *Task) HasLogins() bool {
+	return len(t.Secrets) > 0 || t.StorageState != nil || t.HTTPAuth != nil
+}
+
 // Shape is the options that a plan keeps, because its replay needs them too.
 type Shape struct {
 	Schema         json.RawMessage `json:"schema,omitempty"`

@@ -86,7 +86,8 @@ func (s *Service) create(ctx context.Context, id string, request Request) (*Task
 		return nil, err
 	}
 	var parts errgroup.Group
-	if sealed := s.seal.Close(job); s.fitsInline(sealed) {
+	// A state's old revisions stay on the disk for long, so logins go where they are purged.
+	if sealed := s.seal.Close(job); s.fitsInline(sealed) && !job.Task.HasLogins() {
 		t.job = sealed
 	} else {
 		parts.Go(func() error { return s.jobs.add(ctx, id, sealed) })

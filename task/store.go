@@ -51,7 +51,7 @@ type store struct {
 	log     jetstream.Stream // events.ID and, sealed, inbox.ID
 	tasks   bucket           // task.ID is a Task and alias.HASH an id; progress.ID, hooks.ID and bundles.ID are sealed
 	keys    bucket           // callers' keys, sealed, until they go stale
-	jobs    objects          // large requests (ID) and browser state (ID.storage), until their tasks end
+	jobs    objects          // requests (ID) that are not in their states, and browser state (ID.storage), until their tasks end
 	threads objects          // conversations, until they go stale
 	runs    objects          // a fleet's trajectories and files (ID/BUNDLE/PART)
 }

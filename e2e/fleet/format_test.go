@@ -20,15 +20,25 @@ func TestAStoreKeepsItsFormatAndNoRequestOutlastsItsTask(t *testing.T) {
 		return string(entry.Value())
 	}
 	Equal(t, stored("format"), "2")
-	for format, objects := range map[string]uint64{"1": 2, "2": 0} {
-		_, err = tasks.PutString(t.Context(), "format", format)
+	secrets := []Obj{{"name": "pin", "value": "open sesame", "origins": []string{"https://example.com"}}}
+	for _, each := range []struct {
+		format  string
+		request Obj
+		objects uint64
+	}{
+		{"1", Obj{"task": "Look"}, 2},
+		{"2", Obj{"task": "Look"}, 0},
+		{"2", Obj{"task": "Log in", "secrets": secrets}, 1},
+		{"2", Obj{"task": "Look", "startUrl": "http://127.0.0.1:1", "httpAuth": Obj{"username": "me", "password": "sesame"}}, 1},
+		{"2", Obj{"task": "Look", "storageState": Obj{"cookies": []Obj{{"name": "id", "value": "sesame", "domain": "example.com", "path": "/"}}}}, 1},
+	} {
+		_, err = tasks.PutString(t.Context(), "format", each.format)
 		Must(t, err)
 		door := f.door()
-		id := door.begin(Obj{"task": "Log in", "secrets": []Obj{{"name": "pin", "value": "open sesame", "origins": []string{"https://example.com"}}}})
-		Equal(t, stored("format"), format)
-		Equal(t, f.stream("OBJ_jobs").State.Msgs, objects)
-		Equal(t, strings.Contains(stored("task."+id), `"job"`), objects == 0)
-		Lacks(t, stored("task."+id), "sesame")
+		id := door.begin(each.request)
+		Equal(t, stored("format"), each.format)
+		Equal(t, f.stream("OBJ_jobs").State.Msgs, each.objects)
+		Equal(t, strings.Contains(stored("task."+id), `"job"`), each.objects == 0)
 		Lacks(t, door.Get("/v1/tasks/"+id).Body, `"job"`)
 
 		Has(t, door.Post("/v1/tasks/"+id+"/cancel", nil), "status", "canceled")
